@@ -1,0 +1,25 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -include config.h -I$(top_srcdir) -I$(top_srcdir)/client/libgpuinfo $(JANSSON_CFLAGS)
+AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	-Wformat=2 -Wno-format-nonliteral -Wno-format-truncation
+
+# Each folder adds its own targets to these.
+bin_PROGRAMS =
+noinst_LIBRARIES =
+check_PROGRAMS =
+check_LTLIBRARIES =
+dist_man_MANS =
+CLEANFILES =
+TESTS =
+EXTRA_DIST = LICENSE
+
+include proto/Makefile.inc
+include daemon/Makefile.inc
+include client/libgpuinfo/Makefile.inc
+include client/cli/Makefile.inc
+include client/codeobj/Makefile.inc
+include client/exporter/Makefile.inc
+include contrib/Makefile.inc
+include systemd/Makefile.inc
+include tests/Makefile.inc
