@@ -1,0 +1,1 @@
+"""What the system tests, integration tests and benchmarks share."""

@@ -1,0 +1,1 @@
+"""Simulated AMD GPU nodes, on which the real ROCm runtime starts."""
