@@ -5,7 +5,8 @@ find_in_source = $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/,$(1)
 SIM_DRIVER = $(addprefix tests/sim/driver/,drm.c faults.c kfd.c libc.c tree.c)
 SIM_INCLUDED = tests/sim/driver/sim.h tests/sim/driver/drm/drm.h
 SIM_SHARED = tests/sim/kfdsim.so tests/sim/standin.so
-SIM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/tests/sim/driver $(DRM_CFLAGS) $(JANSSON_CFLAGS)
+SIM_CPPFLAGS = -D_GNU_SOURCE -I$(abs_srcdir) -I$(abs_srcdir)/tests/sim/driver $(DRM_CFLAGS) \
+	$(JANSSON_CFLAGS)
 SIM_LINK = $(MKDIR_P) $(@D) && $(CC) $(SIM_CPPFLAGS) $(CPPFLAGS) -U_FORTIFY_SOURCE $(AM_CFLAGS) \
 	$(filter -W%,$(CFLAGS)) -O2 -gdwarf-4 -fPIC -shared -o $@ $(filter %.c,$^)
 
@@ -27,23 +28,28 @@ tests/fuzz/fuzz-%: tests/fuzz/fuzz-%.c tests/fuzz/replay.c tests/fuzz/fuzz.h $(n
 
 PYTEST = GPUINFO_BUILD='$(abs_builddir)' CC='$(CC)' CFLAGS='$(CFLAGS)' \
 	PATH="$$PATH:$(dir $(ROCMINFO)):/usr/sbin" $(PYTHON) -B -m pytest $(PYTEST_FLAGS)
-TEST_GOALS = check-am check-system check-integration bench
 
 check-local: check-system
-check-system check-integration bench: all-am $(check_PROGRAMS) $(check_LTLIBRARIES) $(SIM_SHARED)
-check-system: $(FUZZERS)
+check-build: all-am $(check_PROGRAMS) $(check_LTLIBRARIES) $(SIM_SHARED) $(FUZZERS)
+check-system check-integration bench: check-build
+check-system:
 	$(PYTEST) $(srcdir)/tests/system
 check-integration:
 	$(PYTEST) $(srcdir)/tests/integration
 bench:
 	$(PYTEST) $(srcdir)/tests/bench
 
+# Through a variable, since automake drops its own rule for a target that it sees here.
+TEST_GOALS = check-am check-build
 $(TEST_GOALS): test-dependencies
 test-dependencies:
 	@test -z '$(TEST_MISSING)' || { echo 'The tests need these Debian packages:' \
 		'$(TEST_MISSING). Install them and run configure again.' >&2; exit 1; }
 
-.PHONY: sim check-system check-integration bench test-dependencies
+lint-flags:
+	@echo -I$(abs_builddir) $(AM_CPPFLAGS) $(SIM_CPPFLAGS) $(CPPFLAGS) -std=c11
+
+.PHONY: sim check-build check-system check-integration bench test-dependencies lint-flags
 
 CLEANFILES += $(SIM_SHARED) $(FUZZERS)
 EXTRA_DIST += $(SIM_DRIVER) $(SIM_INCLUDED) $(UNIT_MAIN) tests/sim/standin.c tests/sim/on-machine \
