@@ -66,6 +66,8 @@ def environment(root: Path) -> dict[str, str]:
         "PATH": f"{root}/bin:{os.environ['PATH']}",
         # gcc's ASan wants to be loaded first, but works behind a preload.
         "ASAN_OPTIONS": f"verify_asan_link_order=0:{os.environ.get('ASAN_OPTIONS', '')}",
+        # ROCr 6.3 leaves a thread unjoined.
+        "TSAN_OPTIONS": f"report_thread_leaks=0:{os.environ.get('TSAN_OPTIONS', '')}",
     }
 
 

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* hsa.h leaves out the parameter list. */
-hsa_status_t hsa_init(void);
+hsa_status_t hsa_init(void); /* NOLINT(readability-redundant-declaration) */
 
 static json_t *script;
 

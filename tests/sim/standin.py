@@ -142,7 +142,7 @@ class StandIn:
         return [name + features for name in (product.gfx, *families)]
 
     def gpu_agent(self, index: int, gpu: Gpu) -> dict[str, Any]:
-        values = {
+        values: dict[str, Any] = {
             "NAME": gpu.card.product.gfx.encode(),
             "PRODUCT_NAME": gpu.card.product_name,
             "UUID": gpu.card.uuid.encode(),

@@ -181,7 +181,7 @@ def card_files(machine: Machine, card: Card) -> Files:
         hwmon = hwmon_name(card)
         files[f"sys/class/hwmon/{hwmon}"] = Link(f"{device}/hwmon/{hwmon}")
         files |= drm_files(card)
-        changed = {**own, **amdgpu_files(card), **card.files}
+        changed = own | amdgpu_files(card) | card.files
         own = {name: content for name, content in changed.items() if content is not None}
     return files | under(device, own)
 

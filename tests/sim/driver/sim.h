@@ -13,10 +13,10 @@
 /* The definition that ours hides: libc's, or a sanitizer's. */
 #define NEXT(name)                                                                                 \
 	({                                                                                         \
-		static __typeof__(name) *_Atomic next;                                             \
+		static void *_Atomic next;                                                         \
 		if (!next)                                                                         \
 			next = dlsym(RTLD_NEXT, #name);                                            \
-		next;                                                                              \
+		(__typeof__(&name))next;                                                           \
 	})
 
 /* On 64-bit Linux the large-file variant of a call is the same function. */
