@@ -1,0 +1,115 @@
+#include "client/codeobj/inspect.h"
+
+#include "proto/base/log.h"
+
+static struct inspection shared;
+
+static const struct option_spec options[] = {
+	{ "kernels", NULL, "list each code object's kernels", .flag = &shared.kernels },
+	{ "args", NULL, "list the kernels with their arguments", .flag = &shared.args },
+	{ "metadata", NULL, "print the whole metadata, as JSON", .flag = &shared.metadata },
+	{ "unpack", NULL, "read large compressed bundles beyond their labels",
+	  .flag = &shared.unpack },
+	{ 0 },
+};
+
+const char *object_target_id(const struct code_object *object, char id[TARGET_ID_MAX])
+{
+	return object_target(object) ? target_format(object_target(object), id) : NULL;
+}
+
+const char *object_other_label(const struct code_object *object, char id[TARGET_ID_MAX])
+{
+	if (!*object->label.processor || target_equal(&object->label, object_target(object)))
+		return NULL;
+	return target_format(&object->label, id);
+}
+
+int inspection_visit_kernels(struct inspection *inspection,
+			     void (*on_kernel)(const struct kernel *kernel, void *context))
+{
+	return kernels_visit(&inspection->notes,
+			     &(struct kernel_visitor){ on_kernel, inspection, inspection->args });
+}
+
+static int inspect_object(struct inspection *inspection, const struct printer *printer,
+			  struct code_object *object)
+{
+	int r = 0;
+
+	if (inspection->kernels || inspection->metadata)
+		r = metadata_load(&inspection->notes, &inspection->binary, object);
+	else if (inspection->unpack)
+		r = object_identify(&inspection->binary, object);
+	inspection->object = object;
+	return r < 0 ? r : printer->object(inspection);
+}
+
+static int inspect_bundle(struct inspection *inspection, const struct printer *printer,
+			  const struct bundle *bundle)
+{
+	int r = 0;
+
+	for (size_t i = bundle->first; r == 0 && i < bundle->first + bundle->count; i++)
+		r = inspect_object(inspection, printer, &inspection->binary.objects[i]);
+	return r == 0 && inspection->unpack ? bundle_verify(bundle) : r;
+}
+
+static int inspect_file(struct inspection *inspection, const struct printer *printer)
+{
+	struct binary *binary = &inspection->binary;
+	const char *problem = NULL;
+	int r = binary_open(binary, inspection->path);
+
+	inspection->kernel_count = 0;
+	printer->begin_file(inspection);
+	for (size_t i = 0; r == 0 && i < binary->bundle_count; i++)
+		r = inspect_bundle(inspection, printer, &binary->bundles[i]);
+	if (r < 0)
+		problem = failure_text(binary, r);
+	else if (*binary->unsupported.message)
+		problem = binary->unsupported.message;
+	printer->end_file(inspection, problem);
+	if (problem) {
+		cli_flush(inspection->cli);
+		log_error("%s: %s", inspection->path, problem);
+	}
+	binary_close(binary);
+	return problem ? EXIT_UNKNOWN : EXIT_YES;
+}
+
+static int run(struct cli *cli)
+{
+	const struct printer *printer = cli->csv ? &csv_printer : &text_printer;
+	int code = EXIT_YES;
+
+	if (!require_files(cli, "inspect"))
+		return EXIT_USAGE;
+	if (shared.metadata && cli->csv) {
+		log_error("metadata is not a table; leave out --csv to get it as JSON");
+		return EXIT_USAGE;
+	}
+	if (cli->json || shared.metadata)
+		printer = &json_printer;
+	shared.cli = cli;
+	shared.kernels |= shared.args;
+	shared.unpack |= shared.kernels || shared.metadata;
+	for (char **path = cli->operands; *path; path++) {
+		shared.path = *path;
+		code = cli_worse(code, inspect_file(&shared, printer));
+	}
+	if (printer->end)
+		printer->end(&shared);
+	metadata_free(&shared.notes);
+	buffer_free(&shared.scratch);
+	return code;
+}
+
+const struct command inspect_command = {
+	.name = "inspect",
+	.operands = "FILE...",
+	.summary = "List the GPU code in programs, libraries and code objects",
+	.takes = TAKES_JSON | TAKES_CSV,
+	.options = options,
+	.run = run,
+};

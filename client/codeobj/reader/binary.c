@@ -1,0 +1,258 @@
+#include "client/codeobj/reader/walk.h"
+#include "proto/base/alloc.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+const char *container_name(enum container container)
+{
+	static const char *const names[] = {
+		[CONTAINER_NONE] = "none",
+		[CONTAINER_BUNDLE] = "bundle",
+		[CONTAINER_COMPRESSED_BUNDLE] = "compressed_bundle",
+		[CONTAINER_BUNDLE_SECTIONS] = "bundle_sections",
+		[CONTAINER_OFFLOAD_BINARY] = "offload_binary",
+		[CONTAINER_EMBEDDED] = "embedded",
+	};
+
+	return names[container];
+}
+
+int binary_unsupported(struct binary *binary, const char *format, ...)
+{
+	char what[sizeof(binary->unsupported.message)];
+	va_list args;
+
+	if (*binary->unsupported.message)
+		return 0;
+	va_start(args, format);
+	vsnprintf(what, sizeof(what), format, args);
+	va_end(args);
+	error_format(&binary->unsupported, "unsupported format: %s", what);
+	return 0;
+}
+
+int bundle_verify(const struct bundle *bundle)
+{
+	return bundle->packed ? packed_input_verify(bundle->packed) : 0;
+}
+
+static void drop_last_bundle(struct binary *binary)
+{
+	struct bundle *bundle = &binary->bundles[--binary->bundle_count];
+
+	free(bundle->member);
+	free(bundle->packed);
+}
+
+static void drop_empty_bundle(struct binary *binary)
+{
+	if (binary->bundle_count && !binary->bundles[binary->bundle_count - 1].count)
+		drop_last_bundle(binary);
+}
+
+static void *make_room(void *array, size_t count, size_t *capacity, size_t item_size)
+{
+	if (count < *capacity)
+		return array;
+	*capacity = count * 2 + 1;
+	return xreallocarray(array, *capacity, item_size);
+}
+
+struct bundle *walk_add_bundle(struct walk *walk, enum container container)
+{
+	struct binary *binary = walk->binary;
+
+	drop_empty_bundle(binary);
+	binary->bundles = make_room(binary->bundles, binary->bundle_count, &walk->bundle_capacity,
+				    sizeof(*binary->bundles));
+	binary->bundles[binary->bundle_count] = (struct bundle){
+		.container = container,
+		.member = walk->member ? xstrdup(walk->member) : NULL,
+		.first = binary->object_count,
+	};
+	return &binary->bundles[binary->bundle_count++];
+}
+
+int walk_add_object(struct walk *walk, struct span span, const char *entry_id,
+		    struct code_object **out)
+{
+	struct binary *binary = walk->binary;
+
+	if (binary->object_count == BINARY_OBJECTS_MAX)
+		return span_too_big(span, "has more code objects than the limit of %d",
+				    BINARY_OBJECTS_MAX);
+	binary->objects = make_room(binary->objects, binary->object_count, &walk->object_capacity,
+				    sizeof(*binary->objects));
+	*out = &binary->objects[binary->object_count++];
+	**out = (struct code_object){ .bundle = binary->bundle_count - 1,
+				      .span = span,
+				      .entry_id = entry_id ? xstrdup(entry_id) : NULL };
+	binary->bundles[binary->bundle_count - 1].count++;
+	return 0;
+}
+
+int walk_add_entry(struct walk *walk, struct span span, const char *entry_id, uint64_t entry_end)
+{
+	struct target label = { 0 };
+	struct code_object *object;
+	struct error ignored;
+	int r;
+
+	/* An entry for another vendor's GPU is listed too, with no label. */
+	if (target_parse(entry_id, strlen(entry_id), &label, &ignored) == 0 &&
+	    label.abi == ABI_HOST)
+		return 0;
+	r = walk_add_object(walk, span, entry_id, &object);
+	if (r < 0)
+		return r;
+	object->label = label;
+	object->entry_end = entry_end;
+	return 0;
+}
+
+int walk_identify(struct walk *walk)
+{
+	struct binary *binary = walk->binary;
+	int r = 0;
+
+	for (size_t i = binary->bundles[binary->bundle_count - 1].first;
+	     r == 0 && i < binary->object_count; i++)
+		r = object_identify(binary, &binary->objects[i]);
+	return r;
+}
+
+static int walk_bare_object(struct walk *walk, struct span span, const struct target *target)
+{
+	struct code_object *object;
+	int r;
+
+	walk_add_bundle(walk, CONTAINER_NONE);
+	r = walk_add_object(walk, span, NULL, &object);
+	if (r < 0)
+		return r;
+	if (target)
+		object->target = *target;
+	return walk_identify(walk);
+}
+
+static int walk_bitcode(struct walk *walk, struct span span)
+{
+	struct target target = { 0 };
+	int r = bitcode_read_target(span, &target);
+
+	if (r > 0)
+		return binary_unsupported(walk->binary, "bitcode for the CPU, as from -flto; name "
+							"the linked program or library instead");
+	return r < 0 ? r : walk_bare_object(walk, span, &target);
+}
+
+static int walk_elf(struct walk *walk, struct span span, const Elf64_Ehdr *header)
+{
+	if (span.size > EI_DATA && !elf_is_64_bit_little_endian(header))
+		return binary_unsupported(walk->binary, "a 32-bit or big-endian ELF file");
+	if (header->e_machine == EM_AMDGPU)
+		return walk_bare_object(walk, span, NULL);
+	return walk_host_elf(walk, span, header);
+}
+
+static const char *name_unsupported(const char *start, size_t len)
+{
+	static const struct {
+		const char *magic, *name;
+	} formats[] = {
+		{ "!<thin>\n", "a thin archive; name its members instead" },
+		{ MAGIC_ARCHIVE, "an archive inside an archive; extract it first" },
+		{ "KPAK", "a kpack archive" },
+		{ "MZ", "a Windows binary" },
+		{ "\x50\xed\x55\xba", "a CUDA fat binary" },
+	};
+	static const char text_bundle[] = MAGIC_BUNDLE "__START__";
+
+	array_foreach(format, formats)
+		if (!strncmp(start, format->magic, strlen(format->magic)))
+			return format->name;
+	if (memmem(start, len, text_bundle, sizeof(text_bundle) - 1))
+		return "a bundle of text; compile it first";
+	return NULL;
+}
+
+int walk_file(struct walk *walk, struct span span)
+{
+	union {
+		char bytes[128];
+		Elf64_Ehdr header;
+	} start;
+	const char *unsupported;
+	int r = span_peek(span, &start, sizeof(start));
+
+	if (r < 0)
+		return r;
+	if (has_magic(&start, ELFMAG))
+		return walk_elf(walk, span, &start.header);
+	if (has_magic(&start, MAGIC_BUNDLE) || has_magic(&start, MAGIC_COMPRESSED_BUNDLE))
+		return walk_bundles(walk, span);
+	if (has_magic(&start, MAGIC_OFFLOAD_BINARY))
+		return walk_offload_binaries(walk, span);
+	if (has_magic(&start, MAGIC_BITCODE))
+		return walk_bitcode(walk, span);
+	if (has_magic(&start, MAGIC_SPIRV))
+		return walk_bare_object(walk, span, NULL);
+	if (has_magic(&start, MAGIC_ARCHIVE) && !walk->member)
+		return walk_archive(walk, span);
+	unsupported = name_unsupported(start.bytes, sizeof(start));
+	if (unsupported)
+		return binary_unsupported(walk->binary, "%s", unsupported);
+	/* Archives may hold anything beside their objects. */
+	if (walk->member)
+		return 0;
+	return error_set(&walk->binary->err, -ENOEXEC,
+			 "%s; name a compiled program, library, object or code object",
+			 span.size ? "unsupported format: not ELF, an archive or an offload bundle"
+				   : "the file is empty");
+}
+
+static int walk_input(struct binary *binary, struct input *input)
+{
+	struct walk walk = {
+		.binary = binary,
+		.unpacked_left = UNPACKED_FLOOR + MIN(input->size, MIB * MIB) * UNPACKED_RATIO_MAX,
+		.unpacked_eagerly_left = UNPACKED_EAGERLY_MAX,
+	};
+	int r = walk_file(&walk, span_of(input));
+
+	drop_empty_bundle(binary);
+	return r;
+}
+
+int binary_open(struct binary *binary, const char *path)
+{
+	int r;
+
+	*binary = (struct binary){ .file.fd = -1 };
+	r = file_input_open(&binary->file, path, &binary->err);
+	return r < 0 ? r : walk_input(binary, &binary->file.input);
+}
+
+int binary_open_bytes(struct binary *binary, const void *bytes, size_t len)
+{
+	*binary = (struct binary){ .file.fd = -1 };
+	memory_input_init(&binary->memory, bytes, len, &binary->err);
+	return walk_input(binary, &binary->memory.input);
+}
+
+void binary_close(struct binary *binary)
+{
+	for (size_t i = 0; i < binary->object_count; i++)
+		free(binary->objects[i].entry_id);
+	while (binary->bundle_count)
+		drop_last_bundle(binary);
+	free(binary->objects);
+	free(binary->bundles);
+	unpacker_free(binary->unpacker);
+	if (binary->file.fd >= 0)
+		close(binary->file.fd);
+}

@@ -1,0 +1,101 @@
+/* The GPU code in one file: where each code object lies, and what it is. Nothing here prints. */
+#pragma once
+
+#include "client/codeobj/reader/elf.h"
+#include "client/codeobj/reader/packed.h"
+#include "proto/target.h"
+
+/* A PyTorch library has tens of thousands. */
+#define BINARY_OBJECTS_MAX 262144
+#define ENTRY_ID_MAX 1024
+
+/* A file may unpack to this much, plus a multiple of its size. Real ratios are in the tens. */
+#define UNPACKED_FLOOR (64 * MIB)
+#define UNPACKED_RATIO_MAX 500
+
+/* Compressed bundles are unpacked just to list them until they add up to this: some 10 ms. */
+#define UNPACKED_EAGERLY_MAX (8 * MIB)
+
+#define CODE_OBJECT_VERSION_MAX 6
+
+enum container {
+	CONTAINER_NONE, /* the file or archive member is the code object */
+	CONTAINER_BUNDLE,
+	CONTAINER_COMPRESSED_BUNDLE,
+	CONTAINER_BUNDLE_SECTIONS,
+	CONTAINER_OFFLOAD_BINARY,
+	CONTAINER_EMBEDDED, /* found in a program's data */
+};
+
+enum format {
+	FORMAT_UNREAD, /* still compressed: see object_identify() */
+	FORMAT_HSA,
+	FORMAT_PAL,
+	FORMAT_MESA,
+	FORMAT_BITCODE,
+	FORMAT_SPIRV,
+	FORMAT_OTHER, /* such as NVIDIA's images */
+};
+
+const char *container_name(enum container container);
+const char *format_name(enum format format); /* NULL while unread */
+
+/* Code objects of which a GPU needs one. A bare code object is a bundle of its own. */
+struct bundle {
+	enum container container;
+	char *member; /* of an archive, or NULL */
+	struct packed_input *packed;
+	unsigned int packed_version;
+	size_t first, count; /* its range of binary.objects */
+};
+
+/* A target that is not known has an empty processor. */
+struct code_object {
+	size_t bundle;
+	struct span span;
+	char *entry_id;	     /* the container's label as written, or NULL */
+	uint64_t entry_end;  /* where it ends in a bundle's table */
+	struct target label; /* what it means */
+	enum format format;
+	struct target target; /* what the code itself says */
+	unsigned int version, generic_version;
+	Elf64_Ehdr header;
+};
+
+struct binary {
+	struct code_object *objects;
+	struct bundle *bundles;
+	size_t object_count, bundle_count;
+	bool dynamic;	 /* it is linked against libraries */
+	bool debug_only; /* its GPU code was stripped */
+	/* The first part that may hold GPU code but cannot be read. The others are listed. */
+	struct error unsupported;
+	/* Why a call on this file or one of its code objects failed. */
+	struct error err;
+
+	struct file_input file;
+	struct memory_input memory;
+	struct unpacker *unpacker;
+};
+
+/* These fill in @binary, which must not move. binary_close() follows even if they fail. */
+int binary_open(struct binary *binary, const char *path);
+int binary_open_bytes(struct binary *binary, const void *bytes, size_t len);
+void binary_close(struct binary *binary);
+
+/* Records a part that cannot be read. Returns 0, since the rest still can be. */
+int binary_unsupported(struct binary *binary, const char *format, ...) PRINTF(2);
+
+/* Unpacks what is left of a compressed bundle, to see that it is whole. */
+int bundle_verify(const struct bundle *bundle);
+
+/* Reads the header of a code object that is still unread. */
+int object_identify(struct binary *binary, struct code_object *object);
+
+/* Names @object in the message of the failure @code, if that is one. Returns @code. */
+int object_blame(struct binary *binary, const struct code_object *object, int code);
+
+bool object_is_elf(const struct code_object *object);
+
+/* The code's own target, else its label's, else NULL. */
+const struct target *object_target(const struct code_object *object);

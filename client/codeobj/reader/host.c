@@ -1,0 +1,186 @@
+/* The places where a program, library or object for the CPU keeps its GPU code. */
+#include "client/codeobj/reader/msgpack.h"
+#include "client/codeobj/reader/walk.h"
+#include "proto/base/text.h"
+
+#include <sys/param.h>
+
+#define SHT_LLVM_OFFLOADING 0x6fff4c0b
+#define MAGIC_KPACK_RECORD "HIPK"
+
+struct host {
+	struct walk *walk;
+	struct elf elf;
+	struct buffer names;
+};
+
+/* Does its work on the sections that it recognises, and returns 0 for the others. */
+typedef int section_reader(struct host *host, const Elf64_Shdr *section, const char *name);
+
+static int each_section(struct host *host, section_reader *reader)
+{
+	records_foreach(Elf64_Shdr, section, host->elf.sections) {
+		const char *name = elf_string(&host->names, section->sh_name);
+		int r = name ? reader(host, section, name)
+			     : span_corrupt(host->elf.span, "an ELF section has no valid name");
+
+		if (r < 0)
+			return r;
+	}
+	return 0;
+}
+
+static void add_kpack_paths(struct msgpack *pack, struct buffer *paths)
+{
+	struct token list, path;
+
+	if (!msgpack_find(pack, "kpack_search_paths", &list) || list.type != TOKEN_ARRAY)
+		return;
+	for (uint64_t i = 0; i < list.count; i++) {
+		if (!msgpack_next(pack, &path) || path.type != TOKEN_STRING)
+			return;
+		buffer_separate(paths, ", ");
+		text_add_utf8(paths, path.bytes, path.count);
+	}
+}
+
+static int read_kpack_reference(struct host *host, const Elf64_Shdr *section, const char *name)
+{
+	struct buffer paths = { 0 };
+	struct msgpack pack;
+	char reference[4096];
+	int r;
+
+	if (strcmp(name, ".rocm_kpack_ref") != 0)
+		return 0;
+	r = span_peek(elf_section_span(&host->elf, section), reference, sizeof(reference));
+	if (r < 0)
+		return r;
+	pack = msgpack_of(reference, sizeof(reference));
+	add_kpack_paths(&pack, &paths);
+	binary_unsupported(host->walk->binary, "its GPU code is kept in kpack archives%s%s",
+			   paths.len ? ": " : "", buffer_text(&paths));
+	buffer_free(&paths);
+	return 0;
+}
+
+static int read_registration(struct host *host, struct span span)
+{
+	char magic[sizeof(MAGIC_KPACK_RECORD)];
+	int r = span_peek(span, magic, sizeof(magic));
+
+	if (r == 0 && has_magic(magic, MAGIC_KPACK_RECORD))
+		binary_unsupported(host->walk->binary, "its GPU code is kept in kpack archives");
+	return r;
+}
+
+static bool is_fat_binary(const char *name)
+{
+	return !strcmp(name, ".hip_fatbin");
+}
+
+static bool is_offloading(const Elf64_Shdr *section, const char *name)
+{
+	return section->sh_type == SHT_LLVM_OFFLOADING || text_after(name, ".llvm.offloading");
+}
+
+static int read_containers(struct host *host, const Elf64_Shdr *section, const char *name)
+{
+	struct span span = elf_section_span(&host->elf, section);
+	struct binary *binary = host->walk->binary;
+
+	binary->dynamic |= section->sh_type == SHT_DYNAMIC;
+	if (!strcmp(name, ".hipFatBinSegment"))
+		return read_registration(host, span);
+	if (!is_fat_binary(name) && !is_offloading(section, name))
+		return 0;
+	binary->debug_only |= section->sh_type == SHT_NOBITS;
+	if (!span.size)
+		return 0;
+	return (is_fat_binary(name) ? walk_bundles : walk_offload_binaries)(host->walk, span);
+}
+
+static int read_bundle_section(struct host *host, const Elf64_Shdr *section, const char *name)
+{
+	const char *entry_id = text_after(name, MAGIC_BUNDLE);
+
+	if (!entry_id)
+		return 0;
+	if (strnlen(entry_id, ENTRY_ID_MAX + 1) > ENTRY_ID_MAX)
+		return span_corrupt(host->elf.span, "a bundle's entry ID has over %d bytes",
+				    ENTRY_ID_MAX);
+	return walk_add_entry(host->walk, elf_section_span(&host->elf, section), entry_id, 0);
+}
+
+static int read_data(struct host *host, const Elf64_Shdr *section, const char *name)
+{
+	if (section->sh_type != SHT_PROGBITS ||
+	    (section->sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) != SHF_ALLOC || is_fat_binary(name) ||
+	    is_offloading(section, name) || text_after(name, ".eh_frame"))
+		return 0;
+	return walk_embedded(host->walk, elf_section_span(&host->elf, section));
+}
+
+static int notice_cuda(struct host *host, UNUSED const Elf64_Shdr *section, const char *name)
+{
+	if (!strcmp(name, ".nv_fatbin"))
+		binary_unsupported(host->walk->binary, "it holds CUDA code, for NVIDIA GPUs");
+	return 0;
+}
+
+static int gather(struct host *host, enum container container, section_reader *reader)
+{
+	int r;
+
+	walk_add_bundle(host->walk, container);
+	r = each_section(host, reader);
+	return r < 0 ? r : walk_identify(host->walk);
+}
+
+static int read_sections(struct host *host)
+{
+	size_t known = host->walk->binary->object_count;
+	uint32_t names = host->elf.header.e_shstrndx;
+	int r;
+
+	if (names == SHN_XINDEX)
+		names = elf_section(&host->elf, 0)->sh_link;
+	r = elf_load_strings(&host->elf, names, &host->names);
+	if (r == 0)
+		r = each_section(host, read_kpack_reference);
+	if (r == 0)
+		r = each_section(host, read_containers);
+	if (r == 0)
+		r = gather(host, CONTAINER_BUNDLE_SECTIONS, read_bundle_section);
+	if (r == 0)
+		r = gather(host, CONTAINER_EMBEDDED, read_data);
+	if (r == 0 && host->walk->binary->object_count == known)
+		r = each_section(host, notice_cuda);
+	return r;
+}
+
+/* Uncompressed code can still be found, but not how it was bundled. */
+static int read_without_sections(struct host *host)
+{
+	int r;
+
+	binary_unsupported(host->walk->binary, "its section table has been removed, so bundles "
+					       "cannot be found; name a copy that has one");
+	walk_add_bundle(host->walk, CONTAINER_EMBEDDED);
+	r = walk_embedded(host->walk, host->elf.span);
+	return r < 0 ? r : walk_identify(host->walk);
+}
+
+int walk_host_elf(struct walk *walk, struct span span, const Elf64_Ehdr *header)
+{
+	struct host host = { .walk = walk };
+	int r = elf_open(&host.elf, span, header);
+
+	if (r == 0)
+		r = elf_read_sections(&host.elf);
+	if (r == 0)
+		r = host.elf.sections.len ? read_sections(&host) : read_without_sections(&host);
+	elf_close(&host.elf);
+	buffer_free(&host.names);
+	return r;
+}

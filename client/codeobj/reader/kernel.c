@@ -1,0 +1,281 @@
+#include "client/codeobj/reader/kernel.h"
+
+#include <ctype.h>
+#include <sys/param.h>
+
+/* clang-format off */
+#define SLICE(text) { text, sizeof(text) - 1 }
+#define FIELD(record, member, key, type, msgpack, yaml) \
+	{ SLICE(msgpack), SLICE(yaml), key, FIELD_##type, offsetof(struct record, member) }
+/* clang-format on */
+#define KERNEL(member, ...) FIELD(kernel, member, #member, __VA_ARGS__)
+#define ARGUMENT(member, ...) FIELD(argument, member, #member, __VA_ARGS__)
+
+const struct field kernel_fields[] = {
+	KERNEL(name, TEXT, ".name", "Name"),
+	KERNEL(vgprs, NUMBER, ".vgpr_count", "NumVGPRs"),
+	KERNEL(agprs, NUMBER, ".agpr_count", "NumAGPRs"),
+	KERNEL(sgprs, NUMBER, ".sgpr_count", "NumSGPRs"),
+	KERNEL(vgpr_spills, NUMBER, ".vgpr_spill_count", "NumSpilledVGPRs"),
+	KERNEL(sgpr_spills, NUMBER, ".sgpr_spill_count", "NumSpilledSGPRs"),
+	KERNEL(lds_bytes, NUMBER, ".group_segment_fixed_size", "GroupSegmentFixedSize"),
+	KERNEL(scratch_bytes, NUMBER, ".private_segment_fixed_size", "PrivateSegmentFixedSize"),
+	KERNEL(dynamic_stack, FLAG, ".uses_dynamic_stack", "IsDynamicCallStack"),
+	KERNEL(kernarg_bytes, NUMBER, ".kernarg_segment_size", "KernargSegmentSize"),
+	KERNEL(kernarg_align, NUMBER, ".kernarg_segment_align", "KernargSegmentAlign"),
+	KERNEL(wavefront_size, NUMBER, ".wavefront_size", "WavefrontSize"),
+	KERNEL(max_workgroup_size, NUMBER, ".max_flat_workgroup_size", "MaxFlatWorkGroupSize"),
+	KERNEL(required_workgroup_size, TRIPLE, ".reqd_workgroup_size", "ReqdWorkGroupSize"),
+	FIELD(kernel, symbol, NULL, TEXT, ".symbol", "SymbolName"),
+	{ .key = NULL },
+};
+
+const struct field argument_fields[] = {
+	ARGUMENT(offset, NUMBER, ".offset", "Offset"),
+	ARGUMENT(size, NUMBER, ".size", "Size"),
+	ARGUMENT(kind, TEXT, ".value_kind", "ValueKind"),
+	ARGUMENT(address_space, TEXT, ".address_space", "AddrSpaceQual"),
+	ARGUMENT(type_name, TEXT, ".type_name", "TypeName"),
+	ARGUMENT(name, TEXT, ".name", "Name"),
+	FIELD(argument, align, NULL, NUMBER, ".align", "Align"),
+	{ .key = NULL },
+};
+
+struct reader {
+	const struct kernel_visitor *visitor;
+	struct msgpack pack;
+	bool yaml;
+	struct kernel kernel;
+	struct buffer args;
+	struct buffer spellings; /* of v2's words, as later versions have them */
+};
+
+bool field_is_given(const struct field *field, const void *record)
+{
+	if (field->type == FIELD_TEXT)
+		return ((const struct slice *)field_in(field, record))->bytes != NULL;
+	return *(const uint64_t *)field_in(field, record) != NOT_GIVEN;
+}
+
+void fields_clear(const struct field *fields, void *record)
+{
+	for (const struct field *field = fields; field->msgpack_key.len; field++) {
+		void *member = (char *)record + field->offset;
+
+		if (field->type == FIELD_TEXT)
+			*(struct slice *)member = (struct slice){ 0 };
+		else
+			*(uint64_t *)member = NOT_GIVEN;
+	}
+}
+
+static const struct field *find_field(const struct reader *reader, const struct field *fields,
+				      const struct token *key)
+{
+	for (const struct field *field = fields; field->msgpack_key.len; field++) {
+		const struct slice *name = reader->yaml ? &field->yaml_key : &field->msgpack_key;
+
+		if (name->len == key->count && key->type == TOKEN_STRING &&
+		    !memcmp(name->bytes, key->bytes, name->len))
+			return field;
+	}
+	return NULL;
+}
+
+/* The format makes every number 32 bits wide, which keeps sums and JSON exact. */
+static bool read_number(const struct token *value, uint64_t *out)
+{
+	*out = value->number;
+	return value->type == TOKEN_UNSIGNED && value->number <= UINT32_MAX;
+}
+
+static bool read_triple(struct msgpack *pack, const struct token *value, uint64_t out[3])
+{
+	struct token number;
+
+	for (int i = 0; i < 3; i++)
+		if (value->type != TOKEN_ARRAY || value->count != 3 ||
+		    !msgpack_next(pack, &number) || !read_number(&number, &out[i]))
+			return false;
+	return true;
+}
+
+static bool read_field(struct reader *reader, const struct field *field, const struct token *value,
+		       void *record)
+{
+	void *member;
+
+	if (!field || value->type == TOKEN_NIL)
+		return msgpack_skip(&reader->pack, value);
+	member = (char *)record + field->offset;
+	switch (field->type) {
+	case FIELD_TEXT:
+		if (value->type == TOKEN_STRING)
+			*(struct slice *)member = (struct slice){ value->bytes, value->count };
+		return msgpack_skip(&reader->pack, value);
+	case FIELD_FLAG:
+		*(uint64_t *)member = value->number != 0;
+		return value->type == TOKEN_BOOLEAN || value->type == TOKEN_UNSIGNED;
+	case FIELD_TRIPLE:
+		return read_triple(&reader->pack, value, member);
+	default:
+		return read_number(value, member);
+	}
+}
+
+static bool read_record(struct reader *reader, const struct token *map, const struct field *fields,
+			void *record)
+{
+	struct token key, value;
+
+	for (uint64_t i = 0; map->type == TOKEN_MAP && i < map->count; i++)
+		if (!msgpack_next_pair(&reader->pack, &key, &value) ||
+		    !read_field(reader, find_field(reader, fields, &key), &value, record))
+			return false;
+	return map->type == TOKEN_MAP;
+}
+
+static bool read_args(struct reader *reader, const struct token *list)
+{
+	if (list->type != TOKEN_ARRAY || list->count > KERNEL_ARGS_MAX)
+		return false;
+	if (!reader->visitor->wants_args)
+		return msgpack_skip(&reader->pack, list);
+	reader->args.len = 0;
+	for (uint64_t i = 0; i < list->count; i++) {
+		struct argument argument;
+		struct token map;
+
+		fields_clear(argument_fields, &argument);
+		if (!msgpack_next(&reader->pack, &map) ||
+		    !read_record(reader, &map, argument_fields, &argument))
+			return false;
+		buffer_add(&reader->args, &argument, sizeof(argument));
+	}
+	return true;
+}
+
+/* v2 leaves out what has its default value. */
+static bool read_v2_properties(struct reader *reader, const struct token *map)
+{
+	struct kernel *kernel = &reader->kernel;
+
+	kernel->vgprs = kernel->sgprs = kernel->vgpr_spills = kernel->sgpr_spills = 0;
+	kernel->dynamic_stack = false;
+	return read_record(reader, map, kernel_fields, kernel);
+}
+
+static bool read_kernel_pair(struct reader *reader)
+{
+	struct token key, value;
+
+	if (!msgpack_next_pair(&reader->pack, &key, &value))
+		return false;
+	if (reader->yaml ? token_is(&key, "Args") : token_is(&key, ".args"))
+		return read_args(reader, &value);
+	if (reader->yaml && token_is(&key, "CodeProps"))
+		return read_v2_properties(reader, &value);
+	if (reader->yaml && token_is(&key, "Attrs"))
+		return read_record(reader, &value, kernel_fields, &reader->kernel);
+	return read_field(reader, find_field(reader, kernel_fields, &key), &value, &reader->kernel);
+}
+
+/* HiddenGlobalOffsetX becomes hidden_global_offset_x. @out has room, so it does not move. */
+static void respell(struct slice *word, struct buffer *out)
+{
+	size_t start = out->len;
+
+	for (size_t i = 0; i < word->len; i++) {
+		unsigned char c = (unsigned char)word->bytes[i];
+		bool multigrid = i >= 5 && !memcmp(word->bytes + i - 5, "MultiG", 6);
+
+		if (i && isupper(c) && !multigrid)
+			buffer_putc(out, '_');
+		buffer_putc(out, (char)tolower(c));
+	}
+	if (word->len)
+		*word = (struct slice){ out->data + start, out->len - start };
+}
+
+/* v2 gives alignments in place of offsets. */
+static void modernize_args(struct reader *reader, struct argument *args, size_t count)
+{
+	uint64_t end = 0;
+	size_t letters = 0;
+
+	for (size_t i = 0; i < count; i++)
+		letters += args[i].kind.len + args[i].address_space.len;
+	reader->spellings.len = 0;
+	buffer_reserve(&reader->spellings, letters * 2);
+	for (struct argument *arg = args; arg < args + count; arg++) {
+		respell(&arg->kind, &reader->spellings);
+		respell(&arg->address_space, &reader->spellings);
+		if (end != NOT_GIVEN && arg->align && arg->align != NOT_GIVEN)
+			arg->offset = roundup(end, arg->align);
+		end = arg->offset == NOT_GIVEN || arg->size == NOT_GIVEN ? NOT_GIVEN
+									 : arg->offset + arg->size;
+	}
+}
+
+static bool read_kernel(struct reader *reader)
+{
+	struct kernel *kernel = &reader->kernel;
+	struct token map;
+
+	if (!msgpack_next(&reader->pack, &map) || map.type != TOKEN_MAP)
+		return false;
+	fields_clear(kernel_fields, kernel);
+	reader->args.len = 0;
+	for (uint64_t i = 0; i < map.count; i++)
+		if (!read_kernel_pair(reader))
+			return false;
+	if (!kernel->name.bytes)
+		kernel->name = kernel->symbol;
+	if (reader->visitor->wants_args) {
+		struct argument *args = (struct argument *)buffer_text(&reader->args);
+
+		kernel->args = args;
+		kernel->arg_count = reader->args.len / sizeof(*args);
+		if (reader->yaml)
+			modernize_args(reader, args, kernel->arg_count);
+	}
+	reader->visitor->on_kernel(kernel, reader->visitor->context);
+	return true;
+}
+
+static bool read_top_pair(struct reader *reader)
+{
+	struct token key, value;
+
+	if (!msgpack_next_pair(&reader->pack, &key, &value))
+		return false;
+	reader->yaml = token_is(&key, "Kernels");
+	if (!reader->yaml && !token_is(&key, "amdhsa.kernels"))
+		return msgpack_skip(&reader->pack, &value);
+	for (uint64_t i = 0; value.type == TOKEN_ARRAY && i < value.count; i++)
+		if (!read_kernel(reader))
+			return false;
+	return value.type == TOKEN_ARRAY;
+}
+
+int kernels_visit(const struct metadata *metadata, const struct kernel_visitor *visitor)
+{
+	const struct code_object *object = metadata->object;
+	struct reader reader = { .visitor = visitor };
+	struct token map;
+	bool ok = true;
+
+	if (object->format != FORMAT_HSA || object->version > CODE_OBJECT_VERSION_MAX)
+		return 0;
+	if (!metadata->documents.len)
+		return object_blame(metadata->binary, object, descriptors_visit(object, visitor));
+	records_foreach(struct msgpack, document, metadata->documents) {
+		reader.pack = *document;
+		ok = ok && msgpack_next(&reader.pack, &map) && map.type == TOKEN_MAP;
+		for (uint64_t i = 0; ok && i < map.count; i++)
+			ok = read_top_pair(&reader);
+	}
+	buffer_free(&reader.args);
+	buffer_free(&reader.spellings);
+	return ok ? 0 : metadata_malformed(metadata);
+}

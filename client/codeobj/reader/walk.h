@@ -1,0 +1,49 @@
+/* What the readers of containers share while they fill in a struct binary. */
+#pragma once
+
+#include "client/codeobj/reader/binary.h"
+
+#define MAGIC_BUNDLE "__CLANG_OFFLOAD_BUNDLE__"
+#define MAGIC_COMPRESSED_BUNDLE "CCOB"
+#define MAGIC_OFFLOAD_BINARY "\x10\xff\x10\xad"
+#define MAGIC_ARCHIVE "!<arch>\n"
+#define MAGIC_BITCODE "BC\xc0\xde"
+#define MAGIC_SPIRV "\x03\x02\x23\x07"
+
+#define has_magic(bytes, magic) (memcmp(bytes, magic, sizeof(magic) - 1) == 0)
+
+struct walk {
+	struct binary *binary;
+	const char *member; /* of the archive being read */
+	uint64_t unpacked_left, unpacked_eagerly_left;
+	size_t object_capacity, bundle_capacity;
+};
+
+/* Starts a bundle, which takes the objects added next. One that gets none is dropped. */
+struct bundle *walk_add_bundle(struct walk *walk, enum container container);
+
+/* @entry_id may be NULL. The result is valid until the next is added. */
+int walk_add_object(struct walk *walk, struct span span, const char *entry_id,
+		    struct code_object **out);
+
+/* Adds a bundle's entry under the target in its ID, unless it is the host's placeholder. */
+int walk_add_entry(struct walk *walk, struct span span, const char *entry_id, uint64_t entry_end);
+
+/* Identifies the objects of the current bundle. */
+int walk_identify(struct walk *walk);
+
+/* A file or an archive member, of whichever kind its content shows. */
+int walk_file(struct walk *walk, struct span span);
+
+int walk_archive(struct walk *walk, struct span span);
+int walk_host_elf(struct walk *walk, struct span span, const Elf64_Ehdr *header);
+
+/* Plain and compressed bundles, or OffloadBinary images, one after another. */
+int walk_bundles(struct walk *walk, struct span span);
+int walk_offload_binaries(struct walk *walk, struct span span);
+
+/* Adds the code objects that lie anywhere in @span to the current bundle. */
+int walk_embedded(struct walk *walk, struct span span);
+
+/* Leaves @target alone if the module names no processor. Returns 1 if it is not for a GPU. */
+int bitcode_read_target(struct span span, struct target *target);
