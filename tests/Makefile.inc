@@ -24,7 +24,7 @@ FUZZERS = $(basename $(call find_in_source,tests/fuzz/fuzz-*.c))
 tests/fuzz/fuzz-%: tests/fuzz/fuzz-%.c tests/fuzz/replay.c tests/fuzz/fuzz.h $(noinst_LIBRARIES)
 	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(COMPILE) $(LDFLAGS) -o $@ $(filter %.c,$^) \
 		-Wl,--as-needed,--start-group $(noinst_LIBRARIES) -Wl,--end-group $(JANSSON_LIBS) \
-		$(UV_LIBS) $(ELF_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS) $(YAML_LIBS) $(MPACK_LIBS) $(LIBS)
+		$(UV_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS) $(YAML_LIBS) $(MPACK_LIBS) $(LIBS)
 
 PYTEST = GPUINFO_BUILD='$(abs_builddir)' CC='$(CC)' CFLAGS='$(CFLAGS)' \
 	PATH="$$PATH:$(dir $(ROCMINFO)):/usr/sbin" $(PYTHON) -B -m pytest $(PYTEST_FLAGS)

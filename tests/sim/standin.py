@@ -67,7 +67,7 @@ AGENT: Table = {
     "UUID": (0xA011, "21s", b""),
     "ASIC_REVISION": (0xA012, "I", 1),
     "SVM_DIRECT_HOST_ACCESS": (0xA013, "?", False),
-    "DRIVER_UID": (0xA109, "I", 0),
+    "DRIVER_UID": (0xA112, "I", 0),
 }
 ISA: Table = {
     "NAME_LENGTH": (0, "I", 0),
