@@ -1,4 +1,5 @@
 ACLOCAL_AMFLAGS = -I m4
+ARFLAGS = cr
 
 AM_CPPFLAGS = -include config.h -I$(top_srcdir) -I$(top_srcdir)/client/libgpuinfo $(JANSSON_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \

@@ -10,6 +10,7 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
+: ${AR_FLAGS=cr}
 AM_PROG_AR
 LT_INIT([disable-static])
 m4_pattern_forbid([^PKG_[A-Z_]+$], [pkg-config is missing (Debian: pkg-config)])
@@ -35,5 +36,5 @@ AC_CHECK_HEADER([hsa/hsa_ext_amd.h], [], [AC_MSG_ERROR(
 m4_include([tests/configure.m4])
 m4_include([systemd/configure.m4])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile libgpuinfo.pc:client/libgpuinfo/libgpuinfo.pc.in])
 AC_OUTPUT

@@ -8,25 +8,25 @@ static const struct processor processors[] = {
 	{ "gfx600", 0x20, WAVE64, NULL, "tahiti" },
 	{ "gfx601", 0x21, WAVE64, NULL, "pitcairn,verde" },
 	{ "gfx602", 0x3a, WAVE64, NULL, "hainan,oland" },
-	{ "gfx700", 0x22, WAVE64, NULL, "kaveri" },
+	{ "gfx700", 0x22, WAVE64 | INTEGRATED, NULL, "kaveri" },
 	{ "gfx701", 0x23, WAVE64, NULL, "hawaii" },
 	{ "gfx702", 0x24, WAVE64, NULL, NULL },
-	{ "gfx703", 0x25, WAVE64, NULL, "kabini,mullins" },
+	{ "gfx703", 0x25, WAVE64 | INTEGRATED, NULL, "kabini,mullins" },
 	{ "gfx704", 0x26, WAVE64, NULL, "bonaire" },
-	{ "gfx705", 0x3b, WAVE64, NULL, NULL },
-	{ "gfx801", 0x28, HAS_XNACK | WAVE64, NULL, "carrizo" },
+	{ "gfx705", 0x3b, WAVE64 | INTEGRATED, NULL, NULL },
+	{ "gfx801", 0x28, HAS_XNACK | WAVE64 | INTEGRATED, NULL, "carrizo" },
 	{ "gfx802", 0x29, WAVE64, NULL, "iceland,tonga" },
 	{ "gfx803", 0x2a, WAVE64, NULL, "fiji,polaris10,polaris11" },
 	{ "gfx805", 0x3c, WAVE64, NULL, "tongapro" },
-	{ "gfx810", 0x2b, HAS_XNACK | WAVE64, NULL, "stoney" },
+	{ "gfx810", 0x2b, HAS_XNACK | WAVE64 | INTEGRATED, NULL, "stoney" },
 	{ "gfx900", 0x2c, HAS_XNACK | WAVE64, "gfx9-generic", NULL },
-	{ "gfx902", 0x2d, HAS_XNACK | WAVE64, "gfx9-generic", NULL },
+	{ "gfx902", 0x2d, HAS_XNACK | WAVE64 | INTEGRATED, "gfx9-generic", NULL },
 	{ "gfx904", 0x2e, HAS_XNACK | WAVE64, "gfx9-generic", NULL },
 	{ "gfx906", 0x2f, HAS_XNACK | HAS_SRAMECC | WAVE64, "gfx9-generic", NULL },
 	{ "gfx908", 0x30, HAS_XNACK | HAS_SRAMECC | WAVE64, NULL, NULL },
-	{ "gfx909", 0x31, HAS_XNACK | WAVE64, "gfx9-generic", NULL },
+	{ "gfx909", 0x31, HAS_XNACK | WAVE64 | INTEGRATED, "gfx9-generic", NULL },
 	{ "gfx90a", 0x3f, HAS_XNACK | XNACK_PER_PROCESS | HAS_SRAMECC | WAVE64, NULL, NULL },
-	{ "gfx90c", 0x32, HAS_XNACK | WAVE64, "gfx9-generic", NULL },
+	{ "gfx90c", 0x32, HAS_XNACK | WAVE64 | INTEGRATED, "gfx9-generic", NULL },
 	{ "gfx940", 0x40, HAS_XNACK | XNACK_PER_PROCESS | HAS_SRAMECC | WAVE64, NULL, NULL },
 	{ "gfx941", 0x4b, HAS_XNACK | XNACK_PER_PROCESS | HAS_SRAMECC | WAVE64, NULL, NULL },
 	{ "gfx942", 0x4c, HAS_XNACK | XNACK_PER_PROCESS | HAS_SRAMECC | WAVE64, "gfx9-4-generic",
@@ -36,22 +36,22 @@ static const struct processor processors[] = {
 	{ "gfx1010", 0x33, HAS_XNACK | WAVE32 | WAVE64, "gfx10-1-generic", NULL },
 	{ "gfx1011", 0x34, HAS_XNACK | WAVE32 | WAVE64, "gfx10-1-generic", NULL },
 	{ "gfx1012", 0x35, HAS_XNACK | WAVE32 | WAVE64, "gfx10-1-generic", NULL },
-	{ "gfx1013", 0x42, HAS_XNACK | WAVE32 | WAVE64, "gfx10-1-generic", NULL },
+	{ "gfx1013", 0x42, HAS_XNACK | WAVE32 | WAVE64 | INTEGRATED, "gfx10-1-generic", NULL },
 	{ "gfx1030", 0x36, WAVE32 | WAVE64, "gfx10-3-generic", NULL },
 	{ "gfx1031", 0x37, WAVE32 | WAVE64, "gfx10-3-generic", NULL },
 	{ "gfx1032", 0x38, WAVE32 | WAVE64, "gfx10-3-generic", NULL },
-	{ "gfx1033", 0x39, WAVE32 | WAVE64, "gfx10-3-generic", NULL },
+	{ "gfx1033", 0x39, WAVE32 | WAVE64 | INTEGRATED, "gfx10-3-generic", NULL },
 	{ "gfx1034", 0x3e, WAVE32 | WAVE64, "gfx10-3-generic", NULL },
-	{ "gfx1035", 0x3d, WAVE32 | WAVE64, "gfx10-3-generic", NULL },
-	{ "gfx1036", 0x45, WAVE32 | WAVE64, "gfx10-3-generic", NULL },
+	{ "gfx1035", 0x3d, WAVE32 | WAVE64 | INTEGRATED, "gfx10-3-generic", NULL },
+	{ "gfx1036", 0x45, WAVE32 | WAVE64 | INTEGRATED, "gfx10-3-generic", NULL },
 	{ "gfx1100", 0x41, WAVE32 | WAVE64, "gfx11-generic", NULL },
 	{ "gfx1101", 0x46, WAVE32 | WAVE64, "gfx11-generic", NULL },
 	{ "gfx1102", 0x47, WAVE32 | WAVE64, "gfx11-generic", NULL },
-	{ "gfx1103", 0x44, WAVE32 | WAVE64, "gfx11-generic", NULL },
-	{ "gfx1150", 0x43, WAVE32 | WAVE64, "gfx11-generic", NULL },
-	{ "gfx1151", 0x4a, WAVE32 | WAVE64, "gfx11-generic", NULL },
-	{ "gfx1152", 0x55, WAVE32 | WAVE64, "gfx11-generic", NULL },
-	{ "gfx1153", 0x58, WAVE32 | WAVE64, "gfx11-generic", NULL },
+	{ "gfx1103", 0x44, WAVE32 | WAVE64 | INTEGRATED, "gfx11-generic", NULL },
+	{ "gfx1150", 0x43, WAVE32 | WAVE64 | INTEGRATED, "gfx11-generic", NULL },
+	{ "gfx1151", 0x4a, WAVE32 | WAVE64 | INTEGRATED, "gfx11-generic", NULL },
+	{ "gfx1152", 0x55, WAVE32 | WAVE64 | INTEGRATED, "gfx11-generic", NULL },
+	{ "gfx1153", 0x58, WAVE32 | WAVE64 | INTEGRATED, "gfx11-generic", NULL },
 	{ "gfx1154", 0x57, WAVE32 | WAVE64, "gfx11-generic", NULL },
 	{ "gfx1170", 0x5d, WAVE32 | WAVE64, "gfx11-7-generic", NULL },
 	{ "gfx1171", 0x5e, WAVE32 | WAVE64, "gfx11-7-generic", NULL },
@@ -86,14 +86,9 @@ const struct processor *processor_by_name(const char *name)
 
 const struct processor *processor_by_alias(const char *alias)
 {
-	array_foreach(processor, processors) {
-		const char *cursor = processor->aliases, *word;
-		size_t len;
-
-		while (cursor && (word = text_next_word(&cursor, ",", &len)))
-			if (len == strlen(alias) && !memcmp(word, alias, len))
-				return processor;
-	}
+	array_foreach(processor, processors)
+		if (processor->aliases && text_has_word(processor->aliases, ",", alias))
+			return processor;
 	return NULL;
 }
 

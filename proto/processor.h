@@ -11,6 +11,7 @@ enum processor_trait {
 	XNACK_ALWAYS = 1 << 3,	    /* no setting, so never compared */
 	WAVE32 = 1 << 4,
 	WAVE64 = 1 << 5,
+	INTEGRATED = 1 << 6, /* made only as part of a CPU */
 };
 
 struct processor {

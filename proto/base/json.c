@@ -74,32 +74,77 @@ static int on_dump(const char *bytes, size_t len, void *out)
 	return 0;
 }
 
+static void add_with_jansson(struct buffer *out, const json_t *value)
+{
+	json_dump_callback(value, on_dump, out, JSON_ENCODE_ANY);
+}
+
+/* Adds the string if it needs no escapes. */
+static bool add_plain_string(struct buffer *out, const char *bytes, size_t len)
+{
+	const unsigned char *s = (const unsigned char *)bytes;
+
+	for (size_t i = 0; i < len; i++)
+		if (s[i] < ' ' || s[i] >= 0x7f || s[i] == '"' || s[i] == '\\')
+			return false;
+	buffer_putc(out, '"');
+	buffer_add(out, bytes, len);
+	buffer_putc(out, '"');
+	return true;
+}
+
+static void add_object(struct buffer *out, json_t *object)
+{
+	const char *key;
+	json_t *value;
+
+	buffer_putc(out, '{');
+	json_object_foreach(object, key, value) {
+		buffer_add_json_comma(out);
+		buffer_add_json_string(out, key, strlen(key));
+		buffer_putc(out, ':');
+		buffer_add_json(out, value);
+	}
+	buffer_putc(out, '}');
+}
+
+static void add_array(struct buffer *out, const json_t *array)
+{
+	const json_t *item;
+	size_t i;
+
+	buffer_putc(out, '[');
+	json_array_foreach(array, i, item) {
+		buffer_add_json_comma(out);
+		buffer_add_json(out, item);
+	}
+	buffer_putc(out, ']');
+}
+
+/* jansson's own dump spends most of its time looking for cycles, so it gets only the hard cases. */
 void buffer_add_json(struct buffer *out, const json_t *value)
 {
-	/* jansson sets up a hash table for each dump, which is most of the cost of a number. */
-	if (json_is_integer(value) && json_integer_value(value) >= 0)
+	if (json_is_object(value))
+		add_object(out, (json_t *)value);
+	else if (json_is_array(value))
+		add_array(out, value);
+	else if (json_is_boolean(value))
+		buffer_puts(out, json_is_true(value) ? "true" : "false");
+	else if (json_is_integer(value) && json_integer_value(value) >= 0)
 		buffer_add_uint(out, (uint64_t)json_integer_value(value));
-	else
-		json_dump_callback(value, on_dump, out, JSON_COMPACT | JSON_ENCODE_ANY);
+	else if (!json_is_string(value) ||
+		 !add_plain_string(out, json_string_value(value), json_string_length(value)))
+		add_with_jansson(out, value);
 }
 
 void buffer_add_json_string(struct buffer *out, const char *bytes, size_t len)
 {
-	const unsigned char *s = (const unsigned char *)bytes;
-	size_t plain = 0;
 	json_t *string;
 
-	while (plain < len && s[plain] >= ' ' && s[plain] < 0x7f && s[plain] != '"' &&
-	       s[plain] != '\\')
-		plain++;
-	if (plain == len) {
-		buffer_putc(out, '"');
-		buffer_add(out, bytes, len);
-		buffer_putc(out, '"');
+	if (add_plain_string(out, bytes, len))
 		return;
-	}
 	string = json_textn(bytes, len);
-	buffer_add_json(out, string);
+	add_with_jansson(out, string);
 	json_decref(string);
 }
 
@@ -117,4 +162,27 @@ void buffer_add_json_text_member(struct buffer *out, const char *key, const char
 		return;
 	buffer_add_json_key(out, key);
 	buffer_add_json_string(out, text, strlen(text));
+}
+
+void buffer_add_json_uint_member(struct buffer *out, const char *key, uint64_t value)
+{
+	buffer_add_json_key(out, key);
+	buffer_add_uint(out, value);
+}
+
+void buffer_add_json_ranges(struct buffer *out, const json_t *numbers)
+{
+	size_t count = json_array_size(numbers);
+
+	for (size_t first = 0, last = 0; first < count; first = ++last) {
+		uint64_t from = (uint64_t)json_integer_value(json_array_get(numbers, first)),
+			 to = from;
+
+		while (last + 1 < count &&
+		       (uint64_t)json_integer_value(json_array_get(numbers, last + 1)) == to + 1)
+			last++, to++;
+		buffer_printf(out, "%s%" PRIu64, first ? "," : "", from);
+		if (to != from)
+			buffer_printf(out, "-%" PRIu64, to);
+	}
 }

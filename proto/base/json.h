@@ -51,3 +51,7 @@ static inline void buffer_add_json_key(struct buffer *out, const char *key)
 /* Adds a whole member, or nothing if the value is NULL. */
 void buffer_add_json_member(struct buffer *out, const char *key, const json_t *value);
 void buffer_add_json_text_member(struct buffer *out, const char *key, const char *text);
+void buffer_add_json_uint_member(struct buffer *out, const char *key, uint64_t value);
+
+/* Adds an array of integers as people read it: 0-3,6. */
+void buffer_add_json_ranges(struct buffer *out, const json_t *numbers);

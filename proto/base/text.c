@@ -99,6 +99,17 @@ const char *text_next_word(const char **cursor, const char *separators, size_t *
 	return *len ? word : NULL;
 }
 
+bool text_has_word(const char *list, const char *separators, const char *word)
+{
+	const char *candidate;
+	size_t len;
+
+	while ((candidate = text_next_word(&list, separators, &len)))
+		if (!strncmp(candidate, word, len) && !word[len])
+			return true;
+	return false;
+}
+
 bool text_to_u64(const char *text, int base, uint64_t *out)
 {
 	uint64_t value;

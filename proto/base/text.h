@@ -27,6 +27,9 @@ char *text_trim(char *text);
  */
 const char *text_next_word(const char **cursor, const char *separators, size_t *len);
 
+/* Whether @word is one of the words in @list. */
+bool text_has_word(const char *list, const char *separators, const char *word);
+
 /* Parses all of @text as an unsigned number. No sign, no white space, no overflow. */
 bool text_to_u64(const char *text, int base, uint64_t *out);
 

@@ -1,0 +1,20 @@
+/* Choosing the best-connected set of GPUs. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct candidate {
+	unsigned int physical; /* equal for the partitions of one GPU */
+	uint64_t hive;	       /* 0 if it is in none */
+	long long numa_node;
+	size_t position; /* the caller's own */
+	bool chosen;
+};
+
+/*
+ * Marks @wanted of @count candidates as chosen: on the fewest physical GPUs, then in the fewest
+ * XGMI hives, then on the fewest NUMA nodes. Ties go to earlier candidates.
+ */
+void pick_choose(struct candidate *candidates, size_t count, size_t wanted);
