@@ -1,0 +1,20 @@
+# Our own programs link the library's objects directly, which spares each start a shared library.
+noinst_LTLIBRARIES = libclient.la
+libclient_la_SOURCES = \
+	client/libgpuinfo/caller.c \
+	client/libgpuinfo/client.c client/libgpuinfo/client.h \
+	client/libgpuinfo/reply.c \
+	client/libgpuinfo/stream.c client/libgpuinfo/stream.h \
+	client/libgpuinfo/typed.c
+
+LIBGPUINFO_SYMBOLS = $(srcdir)/client/libgpuinfo/libgpuinfo.sym
+
+lib_LTLIBRARIES = libgpuinfo.la
+libgpuinfo_la_SOURCES =
+libgpuinfo_la_LIBADD = libclient.la $(JANSSON_LIBS)
+libgpuinfo_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(LIBGPUINFO_SYMBOLS)
+EXTRA_libgpuinfo_la_DEPENDENCIES = $(LIBGPUINFO_SYMBOLS)
+
+include_HEADERS = client/libgpuinfo/gpuinfo.h
+pkgconfig_DATA = libgpuinfo.pc
+EXTRA_DIST += client/libgpuinfo/libgpuinfo.sym
