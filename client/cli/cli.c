@@ -34,10 +34,10 @@ static const struct option_spec common_options[][5] = {
 	    .text = &shared.override } },
 };
 
-void cli_flush(struct cli *cli)
+void cli_write(const char *bytes, size_t len)
 {
-	for (size_t done = 0; done < cli->out.len;) {
-		ssize_t n = write(STDOUT_FILENO, cli->out.data + done, cli->out.len - done);
+	for (size_t done = 0; done < len;) {
+		ssize_t n = write(STDOUT_FILENO, bytes + done, len - done);
 
 		if (n < 0 && errno != EINTR) {
 			log_errno(-errno, "cannot write to standard output");
@@ -45,6 +45,11 @@ void cli_flush(struct cli *cli)
 		}
 		done += n < 0 ? 0 : (size_t)n;
 	}
+}
+
+void cli_flush(struct cli *cli)
+{
+	cli_write(cli->out.data, cli->out.len);
 	cli->out.len = 0;
 }
 
@@ -57,7 +62,7 @@ void cli_flush_some(struct cli *cli)
 int cli_fail(int code, const struct error *err)
 {
 	log_error("%s", err->message);
-	return code == -EINVAL ? EXIT_USAGE : EXIT_UNKNOWN;
+	return code == -EINVAL || code == -E2BIG ? EXIT_USAGE : EXIT_UNKNOWN;
 }
 
 int cli_worse(int a, int b)

@@ -31,6 +31,7 @@ struct cli {
 	const char *policy, *rocm, *xnack, *override;
 	char **operands; /* ends with NULL */
 	struct buffer out;
+	bool many_hosts; /* are being reported on */
 };
 
 struct command {
@@ -46,13 +47,17 @@ struct command {
 /* The whole of main() for a program with these @commands, which end with NULL. */
 int cli_main(const struct command *const *commands, int argc, char **argv);
 
-/* Writes cli->out to standard output and empties it. Exits if that fails. */
+/* Writes to standard output, and exits if that fails. */
+void cli_write(const char *bytes, size_t len);
+
+/* Writes cli->out in that way, and empties it. */
 void cli_flush(struct cli *cli);
 
 /* Flushes once a fair amount is waiting, so that a long answer needs little memory. */
 void cli_flush_some(struct cli *cli);
 
-/* Logs @err and returns the exit code for @code: usage for -EINVAL, else "could not find out". */
+/* Logs @err and returns the exit code for @code: usage for -EINVAL and -E2BIG, else "could not find
+ * out". */
 int cli_fail(int code, const struct error *err);
 
 /* The exit code of two outcomes together: usage, then unknown, then no, then yes. */

@@ -3,6 +3,7 @@
 #include "proto/base/json.h"
 #include "proto/base/text.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -18,7 +19,10 @@ struct column {
 
 static size_t column_count(const struct table *table)
 {
-	return table->columns.len / sizeof(struct column);
+	size_t count = table->columns.len / sizeof(struct column);
+
+	assert(count > 0);
+	return count;
 }
 
 static struct column *column_at(const struct table *table, size_t cell)
@@ -63,6 +67,12 @@ void table_addf(struct table *table, const char *format, ...)
 	table_add(table, text);
 }
 
+void table_add_uint(struct table *table, uint64_t value)
+{
+	buffer_add_uint(&table->cells, value);
+	buffer_putc(&table->cells, '\0');
+}
+
 static void add_scalar(struct buffer *out, const json_t *value)
 {
 	if (json_is_string(value))
@@ -91,6 +101,14 @@ void table_add_json(struct table *table, const json_t *value)
 {
 	value_add_plain(&table->cells, value);
 	buffer_putc(&table->cells, '\0');
+}
+
+void table_add_amount(struct table *table, const json_t *number, double unit, const char *format)
+{
+	if (json_is_number(number))
+		table_addf(table, format, json_number_value(number) / unit);
+	else
+		table_add(table, NULL);
 }
 
 /* Leaves the cell as it will show in @shown, and returns its width. */
@@ -197,6 +215,10 @@ void table_print_csv(struct table *table, bool headings, struct buffer *out)
 	for (const char *cell = NULL; (cell = next_cell(table, cell));) {
 		if (++i <= column_count(table) && !headings)
 			continue;
+		if (table->lead && (i - 1) % column_count(table) == 0) {
+			print_csv_cell(i == 1 ? table->lead_heading : table->lead, &shown, out);
+			buffer_putc(out, ',');
+		}
 		print_csv_cell(cell, &shown, out);
 		buffer_putc(out, i % column_count(table) ? ',' : '\n');
 	}

@@ -16,15 +16,20 @@ enum column_style {
 };
 
 struct table {
-	struct buffer columns; /* of struct column */
-	struct buffer cells;   /* each ends with a NUL; the headings come first */
+	struct buffer columns;		 /* of struct column */
+	struct buffer cells;		 /* each ends with a NUL; the headings come first */
+	const char *lead_heading, *lead; /* in CSV, a first column with the same cell in each row */
 };
 
 /* Add all columns, then the cells row by row. */
 void table_add_column(struct table *table, const char *heading, unsigned int style);
 void table_add(struct table *table, const char *text); /* NULL is an empty cell */
 void table_addf(struct table *table, const char *format, ...) PRINTF(2);
+void table_add_uint(struct table *table, uint64_t value);
 void table_add_json(struct table *table, const json_t *value);
+
+/* Adds a JSON number divided by @unit, in a @format for a double; or an empty cell. */
+void table_add_amount(struct table *table, const json_t *number, double unit, const char *format);
 
 /* Prints the table, in which an empty cell shows as "-", and frees it. */
 void table_print(struct table *table, struct buffer *out);

@@ -1,0 +1,58 @@
+#include "client/cli/commands.h"
+#include "client/cli/report.h"
+#include "proto/base/json.h"
+#include "proto/base/text.h"
+
+#include <unistd.h>
+
+static int64_t expect;
+
+static int judge(const json_t *result)
+{
+	if (!json_object_get(result, "healthy"))
+		return EXIT_UNKNOWN;
+	return json_get_bool(result, "healthy") ? EXIT_YES : EXIT_NO;
+}
+
+static void print(struct cli *cli, const json_t *result)
+{
+	const json_t *problem;
+	struct error line;
+	size_t i;
+
+	json_array_foreach(json_object_get(result, "problems"), i, problem) {
+		text_add_printable(&cli->out, report_format_problem(problem, &line));
+		buffer_putc(&cli->out, '\n');
+	}
+	/* Scripts get one line for each problem and no more; people want to hear the good news. */
+	if (judge(result) == EXIT_YES && (cli->many_hosts || isatty(STDOUT_FILENO)))
+		buffer_printf(&cli->out, "healthy; usable physical GPUs: %lld\n",
+			      json_get_int(result, "usable_physical_gpus", 0));
+}
+
+static void tabulate(struct table *table, const json_t *result)
+{
+	report_tabulate(table, json_object_get(result, "problems"),
+			"severity,code,gpus,pci_address,message");
+}
+
+static int run(struct cli *cli)
+{
+	static const struct report report = { "health", judge, print, .tabulate = tabulate };
+
+	return report_run(cli, &report,
+			  expect ? json_pack("{sI}", "expect", (json_int_t)expect) : NULL);
+}
+
+const struct command health_command = {
+	"health",
+	.summary = "Say whether the node is fit for jobs, with a line for each problem",
+	.takes = TAKES_JSON | TAKES_CSV | TAKES_DAEMON | TAKES_FROM,
+	.options =
+		(const struct option_spec[]){
+			{ "expect", "N", "fewer usable physical GPUs is an error",
+			  .count = &expect },
+			{ 0 },
+		},
+	.run = run,
+};

@@ -1,0 +1,50 @@
+#include "client/cli/commands.h"
+#include "client/cli/follow.h"
+#include "client/cli/report.h"
+#include "proto/base/json.h"
+
+#include <time.h>
+
+static void print(struct cli *cli, const json_t *state)
+{
+	const json_t *healthy = json_object_get(state, "healthy"), *problem;
+	time_t now = time(NULL);
+	struct error line;
+	char stamp[32];
+	size_t i;
+
+	strftime(stamp, sizeof(stamp), "%FT%T%z", localtime(&now));
+	buffer_printf(&cli->out, "%s generation %lld, GPUs: %lld, %s\n", stamp,
+		      json_get_int(state, "generation", 0), json_get_int(state, "gpu_count", 0),
+		      !healthy		      ? "health not known yet"
+		      : json_is_true(healthy) ? "healthy"
+					      : "unhealthy");
+	json_array_foreach(json_object_get(state, "problems"), i, problem)
+		paragraph_add(&cli->out, "  ", report_format_problem(problem, &line), 4);
+}
+
+static int on_change(struct cli *cli, const struct answer *answer, void *data UNUSED)
+{
+	json_t *state = source_parse(answer);
+
+	if (!state)
+		return EXIT_UNKNOWN;
+	if (cli->json)
+		buffer_printf(&cli->out, "%s\n", answer->text);
+	else
+		print(cli, state);
+	json_decref(state);
+	return EXIT_YES;
+}
+
+static int run(struct cli *cli)
+{
+	return follow_changes(cli, on_change, NULL);
+}
+
+const struct command watch_command = {
+	"watch",
+	.summary = "Print the node's state now and at each change",
+	.takes = TAKES_JSON | TAKES_DAEMON,
+	.run = run,
+};
