@@ -35,3 +35,18 @@ gpuinfo_codeobj_LDADD = $(CODEOBJ_LIBS) $(CLI_LIBS)
 
 EXTRA_DIST += client/codeobj/.clang-format \
 	tests/codeobj/fixtures tests/codeobj/make-fixtures tests/codeobj/src
+
+check_PROGRAMS += tests/unit/test-codeobj
+TESTS += tests/unit/test-codeobj
+tests_unit_test_codeobj_SOURCES = tests/unit/test-codeobj.c $(UNIT_MAIN)
+tests_unit_test_codeobj_CPPFLAGS = $(libcodeobj_a_CPPFLAGS) $(CHECK_CFLAGS) \
+	-DFIXTURES='"$(abs_srcdir)/tests/codeobj/fixtures"'
+tests_unit_test_codeobj_LDADD = $(CODEOBJ_LIBS) $(PROTO_LIBS) $(CHECK_LIBS)
+
+# Built like the simulator, without CFLAGS: a sanitizer would report on the runtime.
+tests/codeobj/will-load: tests/codeobj/will-load.c
+	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC) $(CPPFLAGS) $(AM_CFLAGS) \
+		$(filter -L% -Wl%,$(LDFLAGS)) -o $@ $< -lhsa-runtime64
+check-system: tests/codeobj/will-load
+CLEANFILES += tests/codeobj/will-load
+EXTRA_DIST += tests/codeobj/will-load.c

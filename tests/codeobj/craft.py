@@ -1,14 +1,21 @@
 """Files that no compiler would write: odd, damaged, or just very many."""
 
+import atexit
 import ctypes
 import hashlib
+import os
 from pathlib import Path
 import struct
+import tempfile
 from typing import Any, Sequence
 import zlib
 
 FIXTURES = Path(__file__).parent / "fixtures"
-SAMPLES = Path(__file__).resolve().parents[3] / "shared/codeobj/samples"
+SAMPLES = Path(
+    os.environ.get("GPUINFO_TEST_SAMPLES", FIXTURES / "../../../../shared/codeobj/samples")
+)
+SAVED = tempfile.TemporaryDirectory(prefix="gpuinfo-")
+atexit.register(SAVED.cleanup)
 BUNDLE_MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
 HIP = "hipv4-amdgcn-amd-amdhsa--"
 MACHS = {
@@ -31,6 +38,13 @@ MACHS = {
 
 def fixture(name: str) -> bytes:
     return (FIXTURES / name).read_bytes()
+
+
+def save(data: bytes) -> Path:
+    """A new file that lasts until the tests end."""
+    with tempfile.NamedTemporaryFile(dir=SAVED.name, delete=False) as file:
+        file.write(data)
+    return Path(file.name)
 
 
 def patch(data: bytes, offset: int, layout: str, *values: int) -> bytes:
