@@ -39,8 +39,7 @@ EXTRA_DIST += client/codeobj/.clang-format \
 check_PROGRAMS += tests/unit/test-codeobj
 TESTS += tests/unit/test-codeobj
 tests_unit_test_codeobj_SOURCES = tests/unit/test-codeobj.c $(UNIT_MAIN)
-tests_unit_test_codeobj_CPPFLAGS = $(libcodeobj_a_CPPFLAGS) $(CHECK_CFLAGS) \
-	-DFIXTURES='"$(abs_srcdir)/tests/codeobj/fixtures"'
+tests_unit_test_codeobj_CPPFLAGS = $(libcodeobj_a_CPPFLAGS) $(CHECK_CFLAGS)
 tests_unit_test_codeobj_LDADD = $(CODEOBJ_LIBS) $(PROTO_LIBS) $(CHECK_LIBS)
 
 # Built like the simulator, without CFLAGS: a sanitizer would report on the runtime.

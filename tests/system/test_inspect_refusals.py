@@ -32,6 +32,7 @@ UNSUPPORTED = {
     "blanked out": craft.host({".hip_fatbin": bytes(99)}),
     "a kpack archive": b"KPAK\1\0\0\0" + bytes(8),
     "Windows": b"MZ" + bytes(100),
+    "GCC": craft.host({".gnu.offload_lto_.opts": b"\1"}),
     "CUDA": craft.host({".nv_fatbin": b"\1"}),
     "bundle of text": b"\n// " + craft.BUNDLE_MAGIC + b"__START__ hip",
     "thin archive": b"!<thin>\n",

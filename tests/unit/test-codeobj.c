@@ -17,12 +17,13 @@ static const char *const fixtures[] = {
 
 static struct buffer load(const char *name)
 {
+	const char *source = getenv("srcdir");
 	struct buffer content = { 0 };
 	struct file_input file;
 	struct error err;
 	char path[4096];
 
-	snprintf(path, sizeof(path), FIXTURES "/%s", name);
+	snprintf(path, sizeof(path), "%s/tests/codeobj/fixtures/%s", source ? source : ".", name);
 	ck_assert_int_eq(file_input_open(&file, path, &err), 0);
 	ck_assert_int_eq(span_load(span_of(&file.input), 0, file.input.size, name, &content), 0);
 	close(file.fd);

@@ -36,7 +36,7 @@ static int read_entry(struct walk *walk, struct span span, struct table_reader *
 {
 	static const char what[] = "a bundle's table";
 	struct entry_header entry;
-	struct span payload;
+	struct span payload = { 0 };
 	char id[ENTRY_ID_MAX + 1];
 	int r = span_read(span, table->position, &entry, sizeof(entry), what);
 

@@ -121,8 +121,11 @@ static int read_data(struct host *host, const Elf64_Shdr *section, const char *n
 	return walk_embedded(host->walk, elf_section_span(&host->elf, section));
 }
 
-static int notice_cuda(struct host *host, UNUSED const Elf64_Shdr *section, const char *name)
+static int notice_unreadable(struct host *host, UNUSED const Elf64_Shdr *section, const char *name)
 {
+	if (text_after(name, ".gnu.offload_lto_"))
+		binary_unsupported(host->walk->binary, "GCC compiles its GPU code when linking; "
+						       "name the linked program or library instead");
 	if (!strcmp(name, ".nv_fatbin"))
 		binary_unsupported(host->walk->binary, "it holds CUDA code, for NVIDIA GPUs");
 	return 0;
@@ -155,7 +158,7 @@ static int read_sections(struct host *host)
 	if (r == 0)
 		r = gather(host, CONTAINER_EMBEDDED, read_data);
 	if (r == 0 && host->walk->binary->object_count == known)
-		r = each_section(host, notice_cuda);
+		r = each_section(host, notice_unreadable);
 	return r;
 }
 

@@ -46,7 +46,7 @@ static int read_text(struct span span, uint64_t offset, uint64_t len, char *out,
 static int read_string(struct span span, uint64_t offset, size_t size, struct description *out)
 {
 	struct offload_string string = { .value_len = UINT64_MAX };
-	char key[sizeof("triple") + 1];
+	char key[sizeof("triple") + 1] = "";
 	int r = span_read(span, offset, &string, size, "an OffloadBinary string table");
 
 	if (r == 0)
@@ -86,7 +86,7 @@ static int read_entry(struct walk *walk, struct span span, uint64_t offset, uint
 	struct description image = { 0 };
 	struct offload_entry entry;
 	struct code_object *object;
-	struct span payload;
+	struct span payload = { 0 };
 	struct error ignored;
 	char id[ENTRY_ID_MAX];
 	int r = span_read(span, offset, &entry, sizeof(entry), "an OffloadBinary entry");
