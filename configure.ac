@@ -24,7 +24,6 @@ AC_DEFUN([GPUINFO_NEED],
 GPUINFO_NEED([JANSSON], [jansson >= 2.14], [libjansson-dev])
 GPUINFO_NEED([UV], [libuv >= 1.40], [libuv1-dev])
 GPUINFO_NEED([MHD], [libmicrohttpd >= 0.9.71], [libmicrohttpd-dev])
-GPUINFO_NEED([ELF], [libelf], [libelf-dev])
 GPUINFO_NEED([ZSTD], [libzstd], [libzstd-dev])
 GPUINFO_NEED([ZLIB], [zlib], [zlib1g-dev])
 GPUINFO_NEED([YAML], [yaml-0.1], [libyaml-dev])

@@ -25,6 +25,8 @@ libproto_a_SOURCES = \
 	proto/base/buffer.c proto/base/buffer.h \
 	proto/base/clock.h \
 	proto/base/error.c proto/base/error.h \
+	proto/base/file.c proto/base/file.h \
+	proto/base/hash.h \
 	proto/base/json.c proto/base/json.h \
 	proto/base/log.c proto/base/log.h \
 	proto/base/macros.h \

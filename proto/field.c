@@ -1,5 +1,6 @@
 #include "proto/field.h"
 
+#include "proto/base/json.h"
 #include "proto/base/text.h"
 
 #include <errno.h>
@@ -62,16 +63,33 @@ int field_resolve(const struct field *table, const struct field *second, const c
 	return 0;
 }
 
+json_t *field_from_uint(const struct field *field, uint64_t value)
+{
+	if (!value && field->flags & ZERO_IS_UNKNOWN)
+		return NULL;
+	if (field->type == TYPE_BIG)
+		return json_big(value);
+	return value <= INT64_MAX ? json_integer((json_int_t)value) : NULL;
+}
+
 const char *field_type_name(const struct field *field)
 {
 	static const char *const names[][2] = {
-		[TYPE_TEXT] = { "text", "text[]" },	  [TYPE_UINT] = { "uint", "uint[]" },
-		[TYPE_INT] = { "int", "int[]" },	  [TYPE_REAL] = { "real", "real[]" },
-		[TYPE_BIG] = { "bigint", "bigint[]" },	  [TYPE_BOOL] = { "bool", "bool[]" },
-		[TYPE_OBJECT] = { "object", "object[]" },
+		[TYPE_TEXT] = { "text", "text[]" }, [TYPE_UINT] = { "uint", "uint[]" },
+		[TYPE_REAL] = { "real", "real[]" }, [TYPE_BIG] = { "bigint", "bigint[]" },
+		[TYPE_BOOL] = { "bool", "bool[]" }, [TYPE_OBJECT] = { "object", "object[]" },
 	};
 
 	return names[field->type][field->flags & IS_LIST];
+}
+
+json_t *fields_in_order(const struct field *table, const json_t *object)
+{
+	json_t *ordered = json_object();
+
+	for (; table->key; table++)
+		json_put(ordered, table->key, json_incref(json_object_get(object, table->key)));
+	return ordered;
 }
 
 static bool has_type(enum field_type type, const json_t *value)
@@ -83,8 +101,6 @@ static bool has_type(enum field_type type, const json_t *value)
 		return json_is_string(value);
 	case TYPE_UINT:
 		return json_is_integer(value) && json_integer_value(value) >= 0;
-	case TYPE_INT:
-		return json_is_integer(value);
 	case TYPE_REAL:
 		return json_is_number(value);
 	case TYPE_BIG:

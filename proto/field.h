@@ -8,11 +8,11 @@
 
 #include <jansson.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 enum field_type {
 	TYPE_TEXT,
 	TYPE_UINT,
-	TYPE_INT,
 	TYPE_REAL,
 	TYPE_BIG, /* an unsigned integer, held as a string */
 	TYPE_BOOL,
@@ -27,6 +27,7 @@ enum field_flag {
 	HSA_OPTIONAL = 1 << 4, /* older runtimes lack the attribute */
 	IN_GIB = 1 << 5,       /* so "64G" in a term means 64 */
 	NEVER_WAKES = 1 << 6,  /* safe to read while the GPU sleeps */
+	FROM_BUS = 1 << 7,     /* the PCI core answers it, even for a dead GPU */
 };
 
 /* The C type in which the runtime gives an attribute. */
@@ -80,7 +81,13 @@ const struct field *field_find(const struct field *table, const char *key, size_
 int field_resolve(const struct field *table, const struct field *second, const char *name,
 		  size_t len, struct field_path *out, struct error *err);
 
+/* A number as the field holds it, or NULL if that stands for "unknown". */
+json_t *field_from_uint(const struct field *field, uint64_t value);
+
 const char *field_type_name(const struct field *field);
+
+/* A copy of @object with its members in the order of @table. */
+json_t *fields_in_order(const struct field *table, const json_t *object);
 
 /* Checks that each member of @object that @table knows has its type. Returns 0 or -EBADMSG. */
 int fields_validate(const struct field *table, json_t *object, struct error *err);

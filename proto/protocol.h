@@ -83,6 +83,7 @@ static inline const char *socket_path(const char *chosen)
 }
 
 #define SOCKET_PATH_MAX (sizeof(((struct sockaddr_un *)0)->sun_path) - 1)
+#define SOCKET_TOO_LONG "the socket path is too long: %zu bytes, of at most %zu"
 
 /* Refuses a path that does not fit, which the kernel would cut short. */
 static inline int socket_address(const char *path, struct sockaddr_un *out)

@@ -1,6 +1,7 @@
 #include "client/cli/cli.h"
 
 #include "proto/base/alloc.h"
+#include "proto/base/file.h"
 #include "proto/base/json.h"
 #include "proto/base/log.h"
 #include "proto/base/text.h"
@@ -36,14 +37,11 @@ static const struct option_spec common_options[][5] = {
 
 void cli_write(const char *bytes, size_t len)
 {
-	for (size_t done = 0; done < len;) {
-		ssize_t n = write(STDOUT_FILENO, bytes + done, len - done);
+	int r = file_write(STDOUT_FILENO, bytes, len);
 
-		if (n < 0 && errno != EINTR) {
-			log_errno(-errno, "cannot write to standard output");
-			exit(EXIT_UNKNOWN);
-		}
-		done += n < 0 ? 0 : (size_t)n;
+	if (r < 0) {
+		log_errno(r, "cannot write to standard output");
+		exit(EXIT_UNKNOWN);
 	}
 }
 

@@ -3,6 +3,7 @@
 #include "client/cli/cli.h"
 #include "client/cli/hostlist.h"
 #include "proto/base/alloc.h"
+#include "proto/base/hash.h"
 #include "proto/base/json.h"
 #include "proto/base/log.h"
 
@@ -51,16 +52,6 @@ static const char *load_body(struct groups *groups, const struct entry *entry, s
 		  (off_t)(entry->offset - in_memory)) != (ssize_t)entry->len)
 		exit_spill_failed();
 	return room->data;
-}
-
-/* FNV-1a */
-static uint64_t hash_bytes(const char *bytes, size_t len)
-{
-	uint64_t hash = 0xcbf29ce484222325;
-
-	for (size_t i = 0; i < len; i++)
-		hash = (hash ^ (unsigned char)bytes[i]) * 0x100000001b3;
-	return hash;
 }
 
 static struct entry *find_or_add(struct groups *groups, const char *body, size_t len)

@@ -14,9 +14,7 @@ int source_connect(const struct cli *cli, struct gpuinfo_client **out, struct er
 	int r = gpuinfo_client_open(path, out);
 
 	if (r == -ENAMETOOLONG)
-		return error_set(err, -EINVAL,
-				 "the socket path is too long: %zu bytes, of at most %zu",
-				 strlen(path), SOCKET_PATH_MAX);
+		return error_set(err, -EINVAL, SOCKET_TOO_LONG, strlen(path), SOCKET_PATH_MAX);
 	if (r < 0)
 		return error_set(err, r, "cannot reach gpuinfod at %s: %s; %s", path, strerror(-r),
 				 r == -EACCES ? "check the permissions of the socket and its folder"

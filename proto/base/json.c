@@ -3,6 +3,7 @@
 #include "proto/base/text.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 json_t *json_textn(const char *bytes, size_t len)
 {
@@ -79,6 +80,24 @@ static void add_with_jansson(struct buffer *out, const json_t *value)
 	json_dump_callback(value, on_dump, out, JSON_ENCODE_ANY);
 }
 
+/* The shortest of two forms that reads back the same; jansson would write 0.10000000000000001. */
+static void add_real(struct buffer *out, const json_t *real)
+{
+	double value = json_real_value(real);
+	size_t start = out->len;
+
+	if (value >= 0 && value < 1e15 && value == (double)(uint64_t)value) {
+		buffer_add_uint(out, (uint64_t)value);
+		buffer_puts(out, ".0");
+		return;
+	}
+	buffer_printf(out, "%.15g", value);
+	if (strtod(out->data + start, NULL) != value) {
+		out->len = start;
+		add_with_jansson(out, real);
+	}
+}
+
 /* Adds the string if it needs no escapes. */
 static bool add_plain_string(struct buffer *out, const char *bytes, size_t len)
 {
@@ -128,6 +147,8 @@ void buffer_add_json(struct buffer *out, const json_t *value)
 		add_object(out, (json_t *)value);
 	else if (json_is_array(value))
 		add_array(out, value);
+	else if (json_is_real(value))
+		add_real(out, value);
 	else if (json_is_boolean(value))
 		buffer_puts(out, json_is_true(value) ? "true" : "false");
 	else if (json_is_integer(value) && json_integer_value(value) >= 0)

@@ -1,0 +1,17 @@
+/* KFD's topology in sysfs, which is there even when the runtime hangs or knows no GPU. */
+#pragma once
+
+#include <jansson.h>
+#include <stdint.h>
+
+/*
+ * Appends a GPU record to @gpus for each GPU node under the folder @topology, and sets *links.
+ * Returns a negative errno if there is no topology.
+ */
+int kfd_scan(int topology, json_t *gpus, json_t **links);
+
+/* What a node's properties file says about its GPU, or NULL if it has none. */
+json_t *kfd_parse_gpu(const char *properties);
+
+/* Sets "vram_bytes" and "vram_gib", unless @bytes is 0. */
+void kfd_set_memory(json_t *gpu, uint64_t bytes);

@@ -1,0 +1,35 @@
+/* Everything that can be learnt about the GPUs without opening one. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Whether this process may open a device for reading and writing. */
+struct device_access {
+	int error;	/* 0, or a positive errno */
+	char group[36]; /* that owns it, if access was refused */
+};
+
+struct scan {
+	uint64_t fingerprint;
+	bool has_topology;
+	bool driver_in_flux; /* amdgpu is being loaded or unloaded */
+	json_t *gpus, *links, *driver;
+	json_t *cards; /* see pci_scan_cards() */
+	struct device_access kfd;
+	struct device_access *render_nodes; /* for each of @gpus */
+};
+
+/* A cheap hash that changes whenever a new scan would find other GPUs, cards or devices. */
+uint64_t scan_fingerprint(void);
+
+/* Both may block. NULL if the process is out of descriptors. */
+struct scan *scan_take(void);
+
+/* What stands in for a scan that cannot be had. */
+struct scan *scan_new_empty(void);
+void scan_free(struct scan *scan); /* accepts NULL */
+
+/* A name for a GPU record that changes if it is repartitioned or replaced. The caller frees it. */
+char *scan_identify(const json_t *gpu);

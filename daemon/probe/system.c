@@ -1,0 +1,108 @@
+#include "daemon/probe/system.h"
+
+#include "daemon/probe/attribute.h"
+#include "proto/base/json.h"
+#include "proto/base/text.h"
+#include "proto/processor.h"
+#include "proto/runtime.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* The minor version of ROCr in each ROCm release that changed it, from the newest. */
+static const struct {
+	unsigned int minor, release;
+} releases[] = {
+	{ 18, ROCM(7, 0) }, { 15, ROCM(6, 4) }, { 14, ROCM(6, 2) }, { 13, ROCM(6, 1) },
+	{ 12, ROCM(6, 0) }, { 11, ROCM(5, 7) }, { 9, ROCM(5, 6) },  { 8, ROCM(5, 5) },
+	{ 7, ROCM(5, 3) },  { 0, ROCM(5, 2) },
+};
+
+static void add_if_known(const struct hsa *hsa, json_t *processors, const char *name)
+{
+	char isa_name[128];
+	hsa_isa_t isa;
+
+	if (!name || processor_is_generic(name) || json_has_text(processors, name))
+		return;
+	snprintf(isa_name, sizeof(isa_name), "amdgcn-amd-amdhsa--%s", name);
+	if (hsa->isa_from_name(isa_name, &isa) == HSA_STATUS_SUCCESS)
+		json_array_append_new(processors, json_string(name));
+}
+
+static json_t *list_processors(const struct hsa *hsa, const json_t *scanned)
+{
+	json_t *processors = json_array(), *gpu;
+	size_t i;
+
+	for (const struct processor *known = NULL; (known = processor_next(known));)
+		add_if_known(hsa, processors, known->name);
+	json_array_foreach(scanned, i, gpu)
+		add_if_known(hsa, processors, json_get_text(gpu, "name"));
+	return processors;
+}
+
+/* The string has quotation marks of its own. */
+static json_t *read_build(const struct hsa *hsa)
+{
+	const char *build = NULL;
+
+	if (hsa->system_get_info(HSA_AMD_SYSTEM_INFO_BUILD_VERSION, &build) != HSA_STATUS_SUCCESS ||
+	    !build)
+		return NULL;
+	build += *build == '"';
+	return json_textn(build, strcspn(build, "\""));
+}
+
+static bool has_generic_isa(const json_t *agents)
+{
+	const json_t *agent;
+	size_t i;
+
+	json_array_foreach(agents, i, agent)
+		if (json_object_get(agent, "generic_family"))
+			return true;
+	return false;
+}
+
+/* Many runtimes call themselves 1.1, and only AMD's own builds name their ROCm release. */
+static unsigned int infer_release(const json_t *runtime, const json_t *agents)
+{
+	const char *build = json_get_text(runtime, "build");
+	const char *built = build ? text_after(build, "1.") : NULL;
+	json_int_t minor = json_get_int(runtime, "version_minor", 0);
+	size_t row = 0;
+
+	if (built && strtol(built, NULL, 10) > minor)
+		minor = strtol(built, NULL, 10);
+	if (minor < 14 && json_get_int(runtime, "ext_version_minor", 0) >= 6)
+		minor = 14;
+	if (minor < 15 && has_generic_isa(agents))
+		minor = 15;
+	while (releases[row].minor > minor)
+		row++;
+	if (minor == 14 && json_has_text(json_object_get(runtime, "processors"), "gfx1152"))
+		return ROCM(6, 3);
+	return releases[row].release;
+}
+
+json_t *system_read(struct hsa *hsa, const json_t *agents, const json_t *scanned)
+{
+	json_t *runtime = json_object(), *ordered;
+	struct runtime abilities;
+
+	attributes_read(&(struct subject){ hsa, SUBJECT_SYSTEM, 0 }, runtime_fields, runtime);
+	if (json_object_get(runtime, "version_major") && json_object_get(runtime, "version_minor"))
+		json_put(runtime, "description",
+			 json_sprintf("HSA Runtime %lld.%lld",
+				      json_get_int(runtime, "version_major", 0),
+				      json_get_int(runtime, "version_minor", 0)));
+	json_put(runtime, "path", json_text(hsa->path));
+	json_put(runtime, "build", read_build(hsa));
+	json_put(runtime, "processors", hsa->isa_from_name ? list_processors(hsa, scanned) : NULL);
+	runtime_from_release(infer_release(runtime, agents), &abilities);
+	runtime_record(&abilities, runtime);
+	ordered = fields_in_order(runtime_fields, runtime);
+	json_decref(runtime);
+	return ordered;
+}

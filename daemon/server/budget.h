@@ -1,0 +1,27 @@
+/* What one client or user can make the daemon spend. proto/protocol.h limits each request. */
+#pragma once
+
+/* As systemd's Varlink servers allow. A low RLIMIT_NOFILE lowers both. */
+#define CONNECTIONS_MAX 4096
+#define CONNECTIONS_PER_UID_MAX 1024
+/* Descriptors that clients may not take: for scans, probes and each GPU's sensors. */
+#define DESCRIPTORS_RESERVED 256
+
+/* Requests not yet answered and replies not yet read. Past either, the slowest client is dropped.
+ */
+#define QUEUED_BYTES_PER_UID_MAX (6 << 20)
+#define QUEUED_BYTES_MAX (12 << 20)
+
+/* From a request's first byte to its newline. */
+#define REQUEST_DEADLINE_MS 10000
+/* For which a client may read none of a reply that is waiting. */
+#define REPLY_DEADLINE_MS 30000
+
+/* A request up to this size is answered the moment that it arrives; a larger one takes its turn. */
+#define PROMPT_REQUEST_BYTES 2048
+/* What a user's prompt requests, and all queued ones together, may take of one pass of the loop. */
+#define PROMPT_SLICE_US 1000
+#define QUEUE_SLICE_US 200
+
+/* Refusals are logged no more often than this, so that no client can flood the journal. */
+#define LOG_INTERVAL_MS 30000

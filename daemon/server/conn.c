@@ -1,0 +1,268 @@
+/*
+ * A connection reads only while it has no whole request, and answers only while its last reply has
+ * been taken. So a client that floods or never reads holds up itself, with bounded memory.
+ */
+#include "daemon/server/budget.h"
+#include "daemon/server/server.h"
+#include "proto/base/alloc.h"
+#include "proto/base/clock.h"
+
+#include <unistd.h>
+
+#define READ_BYTES 16384
+/* Replies to pipelined requests are sent together, up to about this size. */
+#define COALESCE_BYTES 16384
+/* libuv has no event for a hang-up alone, but reports one as whichever event was asked for. */
+#define HANG_UP UV_PRIORITIZED
+
+#define STRINGIFY(x) #x
+#define TEXT_OF(x) STRINGIFY(x)
+
+static void on_poll(uv_poll_t *poll, int status, int events);
+
+static void on_closed(uv_handle_t *handle)
+{
+	free(handle->data);
+}
+
+void conn_close(struct conn *conn)
+{
+	if (conn->state == CONN_CLOSED)
+		return;
+	turns_set_state(conn, CONN_CLOSED);
+	conn->server->stats.subscribers -= conn->subscribed;
+	quota_release(conn);
+	uv_close((uv_handle_t *)&conn->poll, on_closed);
+	close(conn->fd);
+	inventory_unref(conn->shared);
+	conn->shared = NULL;
+	buffer_free(&conn->in);
+	buffer_free(&conn->out);
+}
+
+void conn_drop(struct conn *conn, enum rpc_code code, const char *why)
+{
+	conn->server->stats.dropped++;
+	server_log(conn->server, conn->peer->uid, why);
+	if (!conn->out.len && !conn->line.answered)
+		output_refuse(conn->fd, code, why);
+	conn_close(conn);
+}
+
+void conn_subscribe(struct conn *conn)
+{
+	conn->server->stats.subscribers += !conn->subscribed;
+	conn->subscribed = true;
+	conn->changes = 0;
+}
+
+void conn_check_deadline(struct conn *conn)
+{
+	uint64_t waited_ms = uv_now(conn->poll.loop) - conn->stalled_at;
+
+	if (conn->events == UV_WRITABLE && waited_ms >= REPLY_DEADLINE_MS)
+		conn_drop(conn, RPC_LIMIT, "a reply was not read in time");
+	else if (conn->events == UV_READABLE && waited_ms >= REQUEST_DEADLINE_MS)
+		conn_drop(conn, RPC_LIMIT,
+			  "a request did not end in time; end each with a newline");
+}
+
+/* Ends a run. @stalled says that it is the client's move. */
+static void rest(struct conn *conn, enum conn_state state, int events, bool stalled)
+{
+	turns_set_state(conn, state);
+	if (events != conn->events)
+		uv_poll_start(&conn->poll, conn->events = events, on_poll);
+	if (!stalled) {
+		conn->stalled_at = 0;
+	} else if (!conn->stalled_at) {
+		conn->stalled_at = uv_now(conn->poll.loop);
+		server_watch_deadlines(conn->server);
+	}
+	if (conn->in_start == conn->in.len) {
+		buffer_free(&conn->in);
+		conn->in_start = 0;
+	}
+	output_trim(conn);
+	quota_charge(conn);
+}
+
+/* Returns false if the run is over, since the socket is full or broken. */
+static bool flush(struct conn *conn)
+{
+	int r = output_flush(conn);
+
+	if (r == -EAGAIN)
+		rest(conn, CONN_IDLE, UV_WRITABLE, true);
+	else if (r < 0)
+		conn_close(conn);
+	return r == 0;
+}
+
+/* Finds the first line. The last one needs no newline if the client has shut its side. */
+static bool find_line(const struct conn *conn, size_t *len)
+{
+	size_t available = conn->in.len - conn->in_start;
+	const char *start = available ? conn->in.data + conn->in_start : NULL;
+	const char *newline = available ? memchr(start, '\n', available) : NULL;
+
+	*len = newline ? (size_t)(newline - start) : available;
+	return newline || (available && conn->in_ended) || available > REQUEST_BYTES_MAX;
+}
+
+static void consume_line(struct conn *conn, size_t len)
+{
+	conn->in_start += len;
+	conn->discarding = conn->in_start == conn->in.len && !conn->in_ended;
+	conn->in_start += conn->in_start < conn->in.len;
+	conn->line = (struct rpc_line){ 0 };
+	conn->stalled_at = 0;
+}
+
+struct dispatch {
+	struct rpc_step step;
+	struct conn *conn;
+};
+
+static int on_call(void *data, const char *method, const json_t *params, struct buffer *out,
+		   struct error *err)
+{
+	const struct dispatch *dispatch = data;
+	const struct server *server = dispatch->conn->server;
+
+	return server->ops->call(server->data, dispatch->step.unanswered ? NULL : dispatch->conn,
+				 method, params, out, err);
+}
+
+/* Returns false if the request has to wait. */
+static bool answer(struct conn *conn, size_t len)
+{
+	struct dispatch dispatch = { { on_call, &dispatch, output_buffer(conn), false, false },
+				     conn };
+	enum rpc_progress progress = RPC_DONE;
+
+	if (!conn->asked_us)
+		conn->asked_us = clock_now_us();
+	if (len <= REQUEST_BYTES_MAX) {
+		progress =
+			rpc_step(&conn->line, conn->in.data + conn->in_start, len, &dispatch.step);
+	} else {
+		rpc_write_refusal(
+			&conn->out, RPC_LIMIT,
+			"the request is longer than " TEXT_OF(REQUEST_BYTES_MAX) " bytes");
+		dispatch.step.failed = true;
+	}
+	if (progress == RPC_WAIT)
+		return false;
+	conn->asked_us = 0;
+	conn->server->stats.requests++;
+	conn->server->stats.errors += dispatch.step.failed;
+	if (progress == RPC_DONE)
+		consume_line(conn, len);
+	return true;
+}
+
+static void rest_without_request(struct conn *conn)
+{
+	if (!conn->in_ended)
+		rest(conn, CONN_IDLE, UV_READABLE,
+		     conn->in_start < conn->in.len || conn->discarding);
+	else if (conn->subscribed)
+		rest(conn, CONN_IDLE, HANG_UP, false);
+	else
+		conn_close(conn);
+}
+
+void conn_run(struct conn *conn, bool has_turn)
+{
+	bool waits = conn->state == CONN_WAITING;
+	size_t len;
+
+	if (conn->events == UV_WRITABLE && !flush(conn))
+		return;
+	if (!waits && find_line(conn, &len) && (has_turn || turns_may_go_at_once(conn, len)))
+		waits = !answer(conn, len);
+	/* An event must not land in the middle of a batch's reply. */
+	if (conn->changes && !conn->line.answered) {
+		conn->server->ops->write_event(conn->server->data, conn->changes,
+					       output_buffer(conn));
+		conn->changes = 0;
+	}
+	if (!waits && find_line(conn, &len)) {
+		if ((!conn->shared && conn->out.len < COALESCE_BYTES) || flush(conn))
+			rest(conn, CONN_QUEUED, HANG_UP, false);
+	} else if (!flush(conn)) {
+		return;
+	} else if (waits) {
+		/* Reading on spares two system calls to a client that sends nothing meanwhile. */
+		rest(conn, CONN_WAITING, conn->events == UV_READABLE ? UV_READABLE : HANG_UP,
+		     false);
+	} else {
+		rest_without_request(conn);
+	}
+}
+
+static void receive(struct conn *conn)
+{
+	char bytes[READ_BYTES], *start = bytes;
+	ssize_t n = recv(conn->fd, bytes, sizeof(bytes), MSG_DONTWAIT);
+
+	if (n <= 0) {
+		conn->in_ended = n == 0 || errno != EAGAIN;
+		return;
+	}
+	if (conn->discarding) {
+		start = memchr(bytes, '\n', (size_t)n);
+		if (!start++)
+			return;
+		conn->discarding = false;
+		conn->stalled_at = 0;
+	}
+	buffer_consume(&conn->in, conn->in_start);
+	conn->in_start = 0;
+	buffer_add(&conn->in, start, (size_t)(bytes + n - start));
+}
+
+static void serve(struct conn *conn, bool readable)
+{
+	int64_t started_us = clock_now_us();
+
+	if (readable)
+		receive(conn);
+	conn_run(conn, false);
+	turns_charge(conn, clock_now_us() - started_us);
+}
+
+static void on_poll(uv_poll_t *poll, int status, int events)
+{
+	struct conn *conn = poll->data;
+
+	if (status < 0 || events & HANG_UP) {
+		conn_close(conn);
+	} else if (conn->state == CONN_WAITING) {
+		rest(conn, CONN_WAITING, HANG_UP, false);
+	} else {
+		serve(conn, events & UV_READABLE);
+	}
+}
+
+void conn_open(struct server *server, struct peer *peer, int fd)
+{
+	struct conn *conn = xcalloc(1, sizeof(*conn));
+
+	if (uv_poll_init(server->poll.loop, &conn->poll, fd) < 0) {
+		close(fd);
+		free(conn);
+		return;
+	}
+	conn->poll.data = conn;
+	conn->server = server;
+	conn->peer = peer;
+	conn->fd = fd;
+	TAILQ_INSERT_TAIL(&peer->conns, conn, link);
+	peer->conn_count++;
+	server->stats.connections++;
+	server->stats.accepted++;
+	/* The request is often there already. */
+	serve(conn, true);
+}

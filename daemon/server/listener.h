@@ -1,0 +1,18 @@
+/* The listening socket: systemd's, or one that we bind ourselves. */
+#pragma once
+
+#include "proto/base/error.h"
+#include "proto/protocol.h"
+
+#include <sys/types.h>
+
+struct listener {
+	int fd;
+	struct sockaddr_un address;
+	char path[SOCKET_PATH_MAX + 2];
+	ino_t inode; /* of the file that we made; 0 if it is systemd's */
+};
+
+/* @path is used unless systemd passed a socket. -EINVAL means that it is too long. */
+int listener_open(struct listener *listener, const char *path, struct error *err);
+void listener_close(struct listener *listener);

@@ -1,0 +1,139 @@
+#include "daemon/server/budget.h"
+#include "daemon/server/server.h"
+#include "proto/base/alloc.h"
+
+#include <sys/param.h>
+#include <sys/resource.h>
+
+#define ROOT 0
+
+void quota_init(struct server *server)
+{
+	struct rlimit limit = { 0 };
+	size_t descriptors;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	descriptors = MIN(limit.rlim_max, CONNECTIONS_MAX + DESCRIPTORS_RESERVED + GPUS_MAX * 4);
+	limit.rlim_cur = descriptors;
+	setrlimit(RLIMIT_NOFILE, &limit);
+	server->connections_max =
+		MIN(CONNECTIONS_MAX, descriptors - MIN(descriptors * 3 / 4, DESCRIPTORS_RESERVED));
+	server->connections_per_uid_max = MIN(CONNECTIONS_PER_UID_MAX, server->connections_max / 2);
+	LIST_INIT(&server->peers);
+}
+
+static struct peer *find_or_add(struct server *server, uid_t uid)
+{
+	struct peer *peer;
+
+	LIST_FOREACH(peer, &server->peers, link)
+		if (peer->uid == uid)
+			return peer;
+	peer = xcalloc(1, sizeof(*peer));
+	peer->uid = uid;
+	TAILQ_INIT(&peer->conns);
+	TAILQ_INIT(&peer->queued);
+	LIST_INSERT_HEAD(&server->peers, peer, link);
+	return peer;
+}
+
+/* When all connections are taken, the user with the most gives one up for root or a smaller user.
+ */
+static bool make_room(struct server *server, const struct peer *newcomer)
+{
+	struct peer *peer, *largest = NULL;
+
+	LIST_FOREACH(peer, &server->peers, link)
+		if (peer->uid != ROOT && peer->conn_count > (largest ? largest->conn_count : 0))
+			largest = peer;
+	if (!largest || (newcomer->uid != ROOT && largest->conn_count <= newcomer->conn_count + 1))
+		return false;
+	conn_drop(TAILQ_LAST(&largest->conns, conn_list), RPC_BUSY,
+		  "too many connections, and this user has the most; close some");
+	return true;
+}
+
+struct peer *quota_admit(struct server *server, uid_t uid, struct error *err)
+{
+	struct peer *peer = find_or_add(server, uid);
+
+	server->has_idle_peers |= !peer->conn_count;
+	if (uid != ROOT && peer->conn_count >= server->connections_per_uid_max)
+		error_format(err,
+			     "too many connections: the limit is %zu for each user; close some",
+			     server->connections_per_uid_max);
+	else if (server->stats.connections >= server->connections_max && !make_room(server, peer))
+		error_format(err, "too many connections: the limit is %zu; try again later",
+			     server->connections_max);
+	else
+		return peer;
+	return NULL;
+}
+
+static void set_queued(struct conn *conn, size_t bytes)
+{
+	conn->peer->queued_bytes += bytes - conn->queued_bytes;
+	conn->server->queued_bytes += bytes - conn->queued_bytes;
+	conn->queued_bytes = bytes;
+}
+
+/* The one that has the most to answer for: its bytes, times how long it has kept us waiting. */
+static void drop_worst(struct peer *peer)
+{
+	struct conn *conn, *worst = NULL;
+	uint64_t highest = 0;
+
+	TAILQ_FOREACH(conn, &peer->conns, link) {
+		uint64_t waited_ms =
+			conn->stalled_at ? uv_now(conn->poll.loop) - conn->stalled_at + 1 : 0;
+		uint64_t blame = conn->queued_bytes * (waited_ms + 1);
+
+		if (blame >= highest) {
+			highest = blame;
+			worst = conn;
+		}
+	}
+	if (worst)
+		conn_drop(worst, RPC_LIMIT, "too much is queued for this user; read the replies");
+}
+
+static struct peer *largest_holder(struct server *server)
+{
+	struct peer *peer, *largest = LIST_FIRST(&server->peers);
+
+	LIST_FOREACH(peer, &server->peers, link)
+		if (peer->queued_bytes > largest->queued_bytes)
+			largest = peer;
+	return largest;
+}
+
+void quota_charge(struct conn *conn)
+{
+	set_queued(conn, conn->in.capacity + conn->out.capacity);
+	while (conn->peer->queued_bytes > QUEUED_BYTES_PER_UID_MAX)
+		drop_worst(conn->peer);
+	while (conn->server->queued_bytes > QUEUED_BYTES_MAX)
+		drop_worst(largest_holder(conn->server));
+}
+
+void quota_release(struct conn *conn)
+{
+	set_queued(conn, 0);
+	TAILQ_REMOVE(&conn->peer->conns, conn, link);
+	conn->server->stats.connections--;
+	conn->server->has_idle_peers |= !--conn->peer->conn_count;
+}
+
+void quota_forget_idle_peers(struct server *server)
+{
+	struct peer *next = server->has_idle_peers ? LIST_FIRST(&server->peers) : NULL;
+
+	server->has_idle_peers = false;
+	for (struct peer *peer = next; peer; peer = next) {
+		next = LIST_NEXT(peer, link);
+		if (!peer->conn_count) {
+			LIST_REMOVE(peer, link);
+			free(peer);
+		}
+	}
+}

@@ -1,0 +1,28 @@
+/* The daemon's methods: ties the server to the node's inventory and its live readings. */
+#pragma once
+
+#include "daemon/server/server.h"
+#include "daemon/state/monitor.h"
+#include "daemon/state/node.h"
+
+struct service {
+	struct node node;
+	struct monitor monitor;
+	struct server server;
+
+	/* For subscribers. */
+	uv_timer_t poll_timer;
+	struct buffer state;  /* as last announced, a JSON object without its closing brace */
+	struct buffer health; /* the part of that which is about health */
+	bool inventory_changed;
+
+	json_t *logged_problems;
+};
+
+/* The service fills in @config's callback. */
+int service_start(struct service *service, uv_loop_t *loop, int listener_fd,
+		  struct node_config config);
+
+/* Call service_free() once the loop has run out. */
+void service_close(struct service *service);
+void service_free(struct service *service);

@@ -1,0 +1,222 @@
+#include "daemon/state/sensors.h"
+
+#include "daemon/sysfs.h"
+#include "proto/base/json.h"
+#include "proto/base/text.h"
+#include "proto/field.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* amdgpu numbers temperatures and clocks up to here, with gaps. */
+#define CHANNELS_MAX 3
+#define RAS_SUFFIX "_err_count"
+
+struct reader {
+	struct sensor_pass *pass;
+	int device, hwmon;
+	unsigned int
+		answers; /* from the GPU itself, rather than the driver's or the bus's records */
+};
+
+static void note_failure(struct reader *reader, const char *file, int error)
+{
+	/* These mean that this GPU has no such sensor. */
+	if (error == -ENOENT || error == -EINVAL || error == -EOPNOTSUPP || error == -ENODATA ||
+	    reader->pass->error)
+		return;
+	reader->pass->error = error;
+	snprintf(reader->pass->failed_file, sizeof(reader->pass->failed_file), "%s", file);
+}
+
+/* A link speed has its unit after it, or is "Unknown". */
+static json_t *read_value(struct reader *reader, int dir, const char *file,
+			  const struct field *field)
+{
+	char text[64], *end;
+	int r = sysfs_read(dir, file, text, sizeof(text));
+	uint64_t whole;
+	double real;
+
+	if (r > 0 && field->type == TYPE_UINT && text_to_u64(text, 10, &whole))
+		return field_from_uint(field, whole);
+	real = strtod(text, &end);
+	if (r > 0 && field->type == TYPE_REAL && end > text && (!*end || *end == ' ') &&
+	    isfinite(real))
+		return real || !(field->flags & ZERO_IS_UNKNOWN)
+			       ? json_real(field->divisor ? real / field->divisor : real)
+			       : NULL;
+	if (!text_after(text, "Unknown"))
+		note_failure(reader, file, r < 0 ? r : -EBADMSG);
+	return NULL;
+}
+
+static json_t *read_first(struct reader *reader, const struct field *field)
+{
+	const char *cursor = field->hwmon, *name;
+	json_t *value = NULL;
+	char file[64];
+	size_t len;
+
+	while (!value && (name = text_next_word(&cursor, ",", &len))) {
+		*(char *)mempcpy(file, name, len) = '\0';
+		value = read_value(reader, reader->hwmon, file, field);
+	}
+	return value;
+}
+
+static json_t *or_absent(json_t *list)
+{
+	if (json_array_size(list))
+		return list;
+	json_decref(list);
+	return NULL;
+}
+
+/* @field is the reading in a list of {label, reading}. */
+static json_t *read_channels(struct reader *reader, const struct field *field)
+{
+	json_t *list = json_array();
+
+	for (int channel = 1; channel <= CHANNELS_MAX; channel++) {
+		char file[32], label[64], *suffix = stpcpy(file, field->hwmon);
+		json_t *value, *item;
+
+		*suffix++ = (char)('0' + channel);
+		stpcpy(suffix, "_input");
+		value = read_value(reader, reader->hwmon, file, field);
+		if (!value)
+			continue;
+		stpcpy(suffix, "_label");
+		item = json_object();
+		json_put(item, "label",
+			 sysfs_read(reader->hwmon, file, label, sizeof(label)) > 0
+				 ? json_text(label)
+				 : json_textn(file, (size_t)(suffix - file)));
+		json_put(item, field->key, value);
+		json_array_append_new(list, item);
+	}
+	return or_absent(list);
+}
+
+/* The driver may answer with a sentence, when the block's counters are not ready. */
+static json_t *read_block(struct reader *reader, int ras, const char *file, size_t name_len)
+{
+	static const struct {
+		const char *property, *key;
+	} counters[] = { { "ue:", "uncorrectable" },
+			 { "ce:", "correctable" },
+			 { "de:", "deferred" } };
+	char text[256];
+	int r = sysfs_read(ras, file, text, sizeof(text));
+	uint64_t count;
+	json_t *block;
+
+	if (r < 0)
+		note_failure(reader, file, r);
+	if (!sysfs_property(text, "ue:", &count))
+		return NULL;
+	block = json_object();
+	json_put(block, "block", json_textn(file, name_len));
+	array_foreach(counter, counters)
+		if (sysfs_property(text, counter->property, &count) && count <= INT64_MAX)
+			json_put(block, counter->key, json_integer((json_int_t)count));
+	return block;
+}
+
+static void insert_by_name(json_t *blocks, json_t *block)
+{
+	size_t i = json_array_size(blocks);
+
+	while (i && strcmp(json_get_text(json_array_get(blocks, i - 1), "block"),
+			   json_get_text(block, "block")) > 0)
+		i--;
+	json_array_insert_new(blocks, i, block);
+}
+
+static json_t *read_ecc(struct reader *reader)
+{
+	DIR *ras = sysfs_list(reader->device, "ras");
+	const struct dirent *entry;
+	json_t *blocks;
+
+	if (!ras)
+		return NULL;
+	blocks = json_array();
+	while ((entry = readdir(ras))) {
+		const char *suffix = strstr(entry->d_name, RAS_SUFFIX);
+		json_t *block = suffix && !strcmp(suffix, RAS_SUFFIX)
+					? read_block(reader, dirfd(ras), entry->d_name,
+						     (size_t)(suffix - entry->d_name))
+					: NULL;
+
+		if (block)
+			insert_by_name(blocks, block);
+	}
+	closedir(ras);
+	return or_absent(blocks);
+}
+
+static int open_hwmon(int device)
+{
+	DIR *list = sysfs_list(device, "hwmon");
+	const struct dirent *entry;
+	int hwmon = -ENOENT;
+
+	while (list && hwmon < 0 && (entry = readdir(list)))
+		if (text_after(entry->d_name, "hwmon"))
+			hwmon = sysfs_open_dir(dirfd(list), entry->d_name);
+	if (list)
+		closedir(list);
+	return hwmon;
+}
+
+static json_t *read_field(struct reader *reader, const struct field *field)
+{
+	if (field->pci)
+		return read_value(reader, reader->device, field->pci, field);
+	if (field->hwmon)
+		return reader->hwmon < 0 ? NULL : read_first(reader, field);
+	if (field->members && field->members[1].hwmon)
+		return reader->hwmon < 0 ? NULL : read_channels(reader, &field->members[1]);
+	return field->members ? read_ecc(reader) : NULL;
+}
+
+static void read_fields(struct reader *reader, bool asleep)
+{
+	for (const struct field *field = status_fields; field->key; field++) {
+		json_t *value =
+			asleep && !(field->flags & NEVER_WAKES) ? NULL : read_field(reader, field);
+
+		reader->answers += value && !(field->flags & (NEVER_WAKES | FROM_BUS));
+		json_put(reader->pass->readings, field->key, value);
+	}
+}
+
+void sensors_read(const char *pci_address, struct sensor_pass *out)
+{
+	struct reader reader = { out, .hwmon = -ENOENT };
+	char path[PATH_MAX], state[32];
+	bool asleep;
+
+	*out = (struct sensor_pass){ .readings = json_object() };
+	snprintf(path, sizeof(path), SYSFS_PCI_DEVICES "/%s", pci_address);
+	reader.device = sysfs_open_dir(AT_FDCWD, path);
+	if (reader.device < 0) {
+		note_failure(&reader, "its PCI folder", reader.device);
+	} else {
+		/* Nearly every other file would wake a sleeping GPU. */
+		if (sysfs_read(reader.device, "power/runtime_status", state, sizeof(state)) > 0)
+			json_put(out->readings, "power_state", json_text(state));
+		asleep = text_after(state, "suspend") || sysfs_was_starved();
+		reader.hwmon = asleep ? -ENOENT : open_hwmon(reader.device);
+		read_fields(&reader, asleep);
+	}
+	sysfs_close(reader.hwmon);
+	sysfs_close(reader.device);
+	out->answered = sysfs_was_starved() || reader.answers || !out->error;
+}

@@ -1,0 +1,29 @@
+/* What a physical GPU's readings, over time, say about its health. */
+#pragma once
+
+#include "daemon/state/sensors.h"
+
+#include <stdint.h>
+
+/* Longer than any GPU reset that ends well. */
+#define SILENCE_MAX_MS 60000
+
+struct vitals {
+	json_t *blocks; /* for each, its "last" count of uncorrectable errors and how far that
+			   "rose" */
+	int64_t silent_since_ms; /* of the first read in a row with no answer; 0 if the last had one
+				  */
+	int error;		 /* of the last pass; -ETIMEDOUT if that was or is slow */
+	char failed_file[64];
+};
+
+/* For a pass that began at @started_ms and has ended; @slow if that was past its deadline. */
+void vitals_record(struct vitals *vitals, const struct sensor_pass *pass, int64_t started_ms,
+		   bool slow);
+
+/* For one that is past its deadline and goes on. */
+void vitals_record_overdue(struct vitals *vitals, int64_t started_ms);
+
+void vitals_report(const struct vitals *vitals, const char *pci_address, int64_t now_ms,
+		   json_t *problems);
+void vitals_free(struct vitals *vitals);
