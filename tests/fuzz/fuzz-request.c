@@ -1,0 +1,71 @@
+/* Lines from a client, through the JSON-RPC layer and the real methods. */
+#include "fuzz.h"
+#include "node.h"
+
+#include "proto/rpc.h"
+
+/* As in the daemon, a method that reads sensors has to wait first. */
+static int on_call(void *data, const char *name, const json_t *params, struct buffer *out,
+		   struct error *err)
+{
+	const struct live live = { .readings = fixed_readings };
+	const struct method *method = method_find(name);
+	bool *waits = data;
+
+	if (!method)
+		return error_set(err, -EOPNOTSUPP, "unknown method '%.64s'", name);
+	*waits = method->reads_sensors && !*waits;
+	if (*waits)
+		return -EAGAIN;
+	return method_run(method, &(struct call){ fixed_inventory(), params, &live }, out, err);
+}
+
+static void check_response(const json_t *response)
+{
+	const json_t *error = json_object_get(response, "error");
+
+	assert(json_object_size(response) == 3);
+	assert(json_is(response, "jsonrpc", "2.0") && json_object_get(response, "id"));
+	assert(error || json_is_object(json_object_get(response, "result")));
+	assert(!error || *json_get_text(error, "message"));
+	assert(json_get_int(error, "code", 0) != RPC_INTERNAL_ERROR);
+}
+
+static void check_reply(const struct buffer *out)
+{
+	const json_t *response;
+	json_t *reply;
+	size_t i;
+
+	assert(out->data[out->len - 1] == '\n');
+	reply = parse_reply(out->data, out->len - 1);
+	if (!json_array_size(reply))
+		check_response(reply);
+	json_array_foreach(reply, i, response)
+		check_response(response);
+	json_decref(reply);
+}
+
+static void answer_line(const char *text, size_t len)
+{
+	struct rpc_line line = { 0 };
+	struct buffer out = { 0 };
+	bool waits = false;
+	struct rpc_step step = { .handler = on_call, .data = &waits, .out = &out };
+
+	for (int steps = 1; rpc_step(&line, text, len, &step) != RPC_DONE; steps++)
+		assert(steps < 2 * BATCH_MAX);
+	if (out.len)
+		check_reply(&out);
+	buffer_free(&out);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	const char *text = (const char *)data, *end = text + size, *newline;
+
+	for (; (newline = memchr(text, '\n', (size_t)(end - text))); text = newline + 1)
+		answer_line(text, (size_t)(newline - text));
+	answer_line(text, (size_t)(end - text));
+	return 0;
+}
