@@ -21,10 +21,12 @@ UNIT_MAIN = tests/unit/main.c tests/unit/unit.h
 
 # A fuzz target may call into any of the static libraries.
 FUZZERS = $(basename $(call find_in_source,tests/fuzz/fuzz-*.c))
-tests/fuzz/fuzz-%: tests/fuzz/fuzz-%.c tests/fuzz/replay.c tests/fuzz/fuzz.h $(noinst_LIBRARIES)
+tests/fuzz/fuzz-%: tests/fuzz/fuzz-%.c tests/fuzz/replay.c tests/fuzz/fuzz.h \
+		$(noinst_LIBRARIES) $(noinst_LTLIBRARIES)
 	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(COMPILE) $(LDFLAGS) -o $@ $(filter %.c,$^) \
-		-Wl,--as-needed,--start-group $(noinst_LIBRARIES) -Wl,--end-group $(JANSSON_LIBS) \
-		$(UV_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS) $(YAML_LIBS) $(MPACK_LIBS) $(LIBS)
+		-Wl,--as-needed,--start-group $(noinst_LIBRARIES) $(noinst_LTLIBRARIES:%.la=.libs/%.a) \
+		-Wl,--end-group $(JANSSON_LIBS) $(UV_LIBS) $(MHD_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS) \
+		$(YAML_LIBS) $(MPACK_LIBS) $(LIBS)
 
 PYTEST = GPUINFO_BUILD='$(abs_builddir)' CC='$(CC)' CFLAGS='$(CFLAGS)' \
 	PATH="$$PATH:$(dir $(ROCMINFO)):/usr/sbin" $(PYTHON) -B -m pytest $(PYTEST_FLAGS)
@@ -53,6 +55,6 @@ lint-flags:
 
 CLEANFILES += $(SIM_SHARED) $(FUZZERS)
 EXTRA_DIST += $(SIM_DRIVER) $(SIM_INCLUDED) $(UNIT_MAIN) tests/sim/standin.c tests/sim/on-machine \
-	tests/pytest.ini tests/fuzz/run \
+	tests/sim/bin/lsmod tests/pytest.ini tests/fuzz/run \
 	$(call find_in_source,dev docs/testing.md tests/*.py tests/*/*.py tests/fuzz/*.[ch] \
 		tests/fuzz/*.dict tests/fuzz/corpus)

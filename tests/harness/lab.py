@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 import os
 from pathlib import Path
+import shutil
 import tempfile
 from typing import Any
 
@@ -28,14 +29,19 @@ def runtime_variables(runtime: str) -> dict[str, str]:
     return {"ROCM_PATH": prefix, "LD_LIBRARY_PATH": f"{prefix}/lib"}
 
 
+def place_for_trees() -> str | None:
+    """A tree is thousands of folders, which some disks take many seconds to remove."""
+    return "/dev/shm" if shutil.disk_usage("/dev/shm").free > 1 << 30 else None
+
+
 class Lab(ExitStack):
     def __init__(self) -> None:
         super().__init__()
         self._served: dict[tuple[str, str], Daemon] = {}
 
-    def folder(self) -> Path:
+    def folder(self, parent: str | None = None) -> Path:
         """Unlike tmp_path, short enough for a socket and open to other users."""
-        path = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="gpuinfo-")))
+        path = Path(self.enter_context(tempfile.TemporaryDirectory("", "gpuinfo-", parent)))
         path.chmod(0o755)
         return path
 
@@ -44,7 +50,7 @@ class Lab(ExitStack):
     ) -> Node:
         variables = runtime_variables(runtime)
         hardware = machines.machine(machine) if isinstance(machine, str) else machine
-        node = Node(hardware, self.folder(), standin)
+        node = Node(hardware, self.folder(place_for_trees()), standin)
         node.variables = variables
         return node
 

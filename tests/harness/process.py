@@ -1,5 +1,6 @@
 """Running programs and waiting for things."""
 
+import os
 from pathlib import Path
 import subprocess
 import time
@@ -21,7 +22,7 @@ def run(*argv: str | Path, status: int | None = 0, **options: Any) -> Result:
     options.setdefault("timeout", TIMEOUT)
     options.setdefault("encoding", "utf-8")
     result = subprocess.run(argv, capture_output=True, **options)
-    assert_no_sanitizer_report(result.stderr)
+    assert_no_sanitizer_report(os.fsdecode(result.stderr))
     assert status in (
         None,
         result.returncode,

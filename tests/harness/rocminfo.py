@@ -17,7 +17,7 @@ def parse(text: str) -> tuple[Section, list[Section]]:
         if re.match(r"Agent \d+", line):
             agents.append({})
             open_sections = [(-1, agents[-1])]
-        elif match := re.match(r"( *)([xyz](?= )|\w[^:]*):? *(.*?) *$", line):
+        elif match := re.match(r"( *)([xyz](?= )|(?!HSA )\w[^:]*):? *(.*)", line.rstrip()):
             indent, label, value = len(match[1]), match[2].strip(), match[3]
             while open_sections[-1][0] >= indent:
                 open_sections.pop()

@@ -10,9 +10,6 @@ from . import files, kfd, sysfs
 from .hardware import Card, Gpu, Machine, Product
 from .standin import StandIn
 
-# rocminfo 5.2 asks lsmod whether the driver is loaded.
-LSMOD = '#!/bin/sh\n[ ! -e "$KFDSIM_ROOT/sys/module/amdgpu" ] || echo amdgpu'
-
 
 @dataclass(frozen=True)
 class Fault:
@@ -63,7 +60,7 @@ def environment(root: Path) -> dict[str, str]:
     return {
         "KFDSIM_ROOT": str(root),
         "LD_PRELOAD": " ".join(preloads),
-        "PATH": f"{root}/bin:{os.environ['PATH']}",
+        "PATH": f"{Path(__file__).resolve().parent}/bin:{os.environ['PATH']}",
         # gcc's ASan wants to be loaded first, but works behind a preload.
         "ASAN_OPTIONS": f"verify_asan_link_order=0:{os.environ.get('ASAN_OPTIONS', '')}",
         # ROCr 6.3 leaves a thread unjoined.
@@ -83,8 +80,7 @@ class Node:
         self._files: files.Files = {}
         self._nodes: files.Files = {}
         self._generation = 0
-        files.write(self.root, {"armed": b"\0", "starts": b"", "bin/lsmod": LSMOD})
-        (self.root / "bin/lsmod").chmod(0o755)
+        files.write(self.root, {"armed": b"\0", "starts": b""})
         (self.root / "starts").chmod(0o666)
         self.sync()
 

@@ -1,0 +1,107 @@
+"""where and fields."""
+
+import operator
+import random
+
+import pytest
+
+from harness.rpc import RpcError
+
+# Of "mixed": a Radeon VII, an MI350X that the runtime does not know, an RX 6600 XT without
+# a UUID, and an RX 9070 XT that it does not know either.
+TERMS = {
+    "name=gfx906": [0],
+    " NAME = GFX906 ": [0],
+    "name=gfx906,gfx1201": [0, 3],
+    "name!=gfx906,gfx1201": [1, 2],
+    "name=gfx9": [],
+    "usable=false": [1, 3],
+    "product_name=AMD Radeon VII": [0],
+    "pci_address=0000:83:00.0": [1],
+    "compute_units>64": [1],
+    "compute_units<=60": [0, 2],
+    "vram_gib>=16": [0, 1, 3],
+    "vram_bytes=8G": [2],
+    "vram_bytes<8388609K": [2],
+    "vram_bytes>0.25T": [1],
+    "isas.fast_f16=true": [0, 2],
+    "isas.fast_f16!=true": [1, 3],
+    "isas.profiles=base": [0, 2],
+    "isas.grid_max_size>9223372036854775807": [0, 2],
+    "isas.grid_max_size=18446744073709551614": [],
+    "partition>=0": [],
+    "partition!=0": [0, 1, 2, 3],
+    "memory_pools.size_bytes=64K": [0, 2],
+}
+
+
+def indices(daemon, *terms):
+    return [gpu["index"] for gpu in daemon.call("query", where=terms)["gpus"]]
+
+
+@pytest.mark.parametrize("term", TERMS)
+def test_term(served, term):
+    assert indices(served("mixed"), term) == TERMS[term]
+
+
+def test_all_terms_must_hold(served):
+    assert indices(served("mixed"), "usable=true", "vram_gib>=16") == [0]
+
+
+@pytest.mark.parametrize(
+    "term, mention",
+    [
+        ("nmae=gfx906", "name"),
+        ("isas.fast=true", "fast"),
+        ("name.x=1", "name"),
+        ("vram_gib>=lots", "lots"),
+        ("usable=perhaps", "perhaps"),
+        ("name=", "value"),
+        ("name", "FIELD OP VALUE"),
+        ("name=gfx906,usable=true", "term"),
+    ],
+)
+def test_bad_term_is_an_error_and_not_an_empty_result(served, term, mention):
+    with pytest.raises(RpcError) as caught:
+        indices(served("mixed"), term)
+    assert caught.value.code == -32602 and mention in caught.value.message
+
+
+def test_random_numeric_terms(served):
+    operators = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt}
+    operators |= {">=": operator.ge, "!=": operator.ne}
+    fields = "index kfd_node gpu_id partition numa_node xgmi_hive vram_bytes bdfid".split()
+    rng, daemon = random.Random(1), served("gfx90a-cpx")
+    gpus = daemon.call("query")["gpus"]
+    with daemon.connect() as client:
+        for _ in range(300):
+            field, symbol = rng.choice(fields), rng.choice(list(operators))
+            value = max(0, int(rng.choice(gpus)[field]) + rng.randint(-1, 1))
+            result = client.call("query", where=[f"{field}{symbol}{value}"], fields=["index"])
+            assert result["gpus"] == [
+                {"index": gpu["index"]} for gpu in gpus if operators[symbol](int(gpu[field]), value)
+            ]
+
+
+def test_where_keeps_the_rest_of_the_inventory(served):
+    whole = served("mixed").call("query")
+    filtered = served("mixed").call("query", where=["index=2"])
+    assert filtered == whole | {"filtered": True, "gpus": [whole["gpus"][2]]}
+
+
+def test_fields_leave_only_the_head(served):
+    result = served("mixed").call("query", fields=["index"])
+    assert set(result) == {"schema", "instance", "generation", "hostname", "filtered", "gpus"}
+    assert result["filtered"] is True
+
+
+def test_each_field_can_be_selected(served):
+    gpus = served("mixed").call("query")["gpus"]
+    for field in {key for gpu in gpus for key in gpu}:
+        selected = served("mixed").call("query", fields=[field, field])["gpus"]
+        assert selected == [{field: gpu[field]} if field in gpu else {} for gpu in gpus]
+
+
+def test_members_can_be_selected(served):
+    [gpu] = served("mi210").call("query", fields=["isas.generic", "isas.fast_f16"])["gpus"]
+    assert gpu == {"isas": [{"generic": False, "fast_f16": True}]}
