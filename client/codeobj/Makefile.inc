@@ -25,13 +25,21 @@ CODEOBJ_LIBS = libcodeobj.a $(ZSTD_LIBS) $(ZLIB_LIBS) $(YAML_LIBS) $(MPACK_LIBS)
 
 bin_PROGRAMS += gpuinfo-codeobj
 gpuinfo_codeobj_SOURCES = \
+	client/codeobj/check/check.c \
+	client/codeobj/check/fleet.c client/codeobj/check/fleet.h \
+	client/codeobj/check/host.c \
+	client/codeobj/check/judge.c client/codeobj/check/judge.h \
+	client/codeobj/check/launch.c \
+	client/codeobj/check/load.c client/codeobj/check/load.h \
+	client/codeobj/check/subject.c client/codeobj/check/subject.h \
 	client/codeobj/commands.c client/codeobj/commands.h \
-	client/codeobj/inspect.c client/codeobj/inspect.h \
-	client/codeobj/inspect-csv.c \
-	client/codeobj/inspect-json.c \
-	client/codeobj/inspect-text.c \
+	client/codeobj/inspect/csv.c \
+	client/codeobj/inspect/inspect.c client/codeobj/inspect/inspect.h \
+	client/codeobj/inspect/json.c \
+	client/codeobj/inspect/text.c \
 	client/codeobj/main.c
 gpuinfo_codeobj_LDADD = $(CODEOBJ_LIBS) $(CLI_LIBS)
+dist_man_MANS += man/gpuinfo-codeobj.1
 
 EXTRA_DIST += client/codeobj/.clang-format \
 	tests/codeobj/fixtures tests/codeobj/make-fixtures tests/codeobj/src

@@ -9,8 +9,14 @@ extern const struct command inspect_command, check_command;
 /* Logs a usage error and returns false if the command line names no file. */
 bool require_files(const struct cli *cli, const char *command);
 
-/* Completes the message of the reader's failure @code with what to do about it, and returns it. */
-const char *failure_text(struct binary *binary, int code);
+/* Names the file above its text, if there are several. */
+void add_file_heading(struct cli *cli, const char *path, bool first);
+
+/* What kept a file from being read in full, given the reader's last @code, or NULL. Ask once. */
+const char *problem_text(struct binary *binary, int code);
+
+/* Logs @problem, if there is one, after the output so far. Returns the exit code for it. */
+int report_problem(struct cli *cli, const char *path, const char *problem);
 
 /* What to say about a file in which no GPU code was found. */
 const char *no_code_text(const struct binary *binary);

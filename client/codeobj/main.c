@@ -3,7 +3,7 @@
 
 int main(int argc, char **argv)
 {
-	static const struct command *const commands[] = { &inspect_command, NULL };
+	static const struct command *const commands[] = { &check_command, &inspect_command, NULL };
 
 	return cli_main(commands, argc, argv);
 }

@@ -13,22 +13,22 @@ static void require(bool promise)
 }
 
 /* Copying the texts lets the sanitizer see one that points astray. */
-static void copy_texts(const struct field *fields, const void *record, struct buffer *copy)
+static void copy_texts(const struct property *properties, const void *record, struct buffer *copy)
 {
-	for (const struct field *field = fields; field->key; field++) {
-		const struct slice *text = field_in(field, record);
+	for (const struct property *property = properties; property->key; property++) {
+		const struct slice *text = property_in(property, record);
 
 		copy->len = 0;
-		if (field->type == FIELD_TEXT)
+		if (property->type == PROPERTY_TEXT)
 			buffer_add(copy, text->bytes, text->len);
 	}
 }
 
 static void on_kernel(const struct kernel *kernel, void *copy)
 {
-	copy_texts(kernel_fields, kernel, copy);
+	copy_texts(kernel_properties, kernel, copy);
 	for (size_t i = 0; i < kernel->arg_count; i++)
-		copy_texts(argument_fields, &kernel->args[i], copy);
+		copy_texts(argument_properties, &kernel->args[i], copy);
 }
 
 static int read_metadata(const struct metadata *metadata)

@@ -103,6 +103,7 @@ CORRUPT = {
     "malformed": craft.with_kernels({".name": "k", ".group_segment_fixed_size": "much"}),
     "top-level keys": with_metadata(craft.msgpack({n: n for n in range(1025)})),
     "nests too deeply": with_yaml(b"[" * 100000),
+    "directives": with_yaml(b"".join(b"%%TAG !t%d! x\n" % n for n in range(90000)) + b"--- {}"),
     "alias": with_yaml(b"a: &a [x, x]\nb: [*a, *a]"),
     "read over 32 times": craft.host(
         {".data": craft.elf_header(64, 224, 2**40, 64, 0, 64, 0, 0, 64, 9000, 0) * 20000}

@@ -49,6 +49,12 @@ struct bundle {
 	size_t first, count; /* its range of binary.objects */
 };
 
+static inline bool bundle_is_for_hip(const struct bundle *bundle)
+{
+	return bundle->container == CONTAINER_BUNDLE ||
+	       bundle->container == CONTAINER_COMPRESSED_BUNDLE;
+}
+
 /* A target that is not known has an empty processor. */
 struct code_object {
 	size_t bundle;

@@ -79,7 +79,7 @@ static int visit_symbol(const struct elf *elf, const Elf64_Sym *symbol, const ch
 		return 0;
 	if (!name)
 		return span_corrupt(elf->span, "an ELF symbol has no valid name");
-	fields_clear(kernel_fields, &kernel);
+	properties_clear(kernel_properties, &kernel);
 	kernel.name = (struct slice){ name, strlen(name) };
 	r = input_charge(elf->span.input, kernel.name.len);
 	if (r < 0 || (!v2 && !names_descriptor(kernel.name)))

@@ -124,8 +124,9 @@ static int read_data(struct host *host, const Elf64_Shdr *section, const char *n
 static int notice_unreadable(struct host *host, UNUSED const Elf64_Shdr *section, const char *name)
 {
 	if (text_after(name, ".gnu.offload_lto_"))
-		binary_unsupported(host->walk->binary, "GCC compiles its GPU code when linking; "
-						       "name the linked program or library instead");
+		binary_unsupported(host->walk->binary,
+				   "GCC compiles its GPU code when linking; "
+				   "name the linked program or library instead");
 	if (!strcmp(name, ".nv_fatbin"))
 		binary_unsupported(host->walk->binary, "it holds CUDA code, for NVIDIA GPUs");
 	return 0;

@@ -5,13 +5,13 @@
 
 /* clang-format off */
 #define SLICE(text) { text, sizeof(text) - 1 }
-#define FIELD(record, member, key, type, msgpack, yaml) \
-	{ SLICE(msgpack), SLICE(yaml), key, FIELD_##type, offsetof(struct record, member) }
+#define PROPERTY(record, member, key, type, msgpack, yaml) \
+	{ SLICE(msgpack), SLICE(yaml), key, PROPERTY_##type, offsetof(struct record, member) }
 /* clang-format on */
-#define KERNEL(member, ...) FIELD(kernel, member, #member, __VA_ARGS__)
-#define ARGUMENT(member, ...) FIELD(argument, member, #member, __VA_ARGS__)
+#define KERNEL(member, ...) PROPERTY(kernel, member, #member, __VA_ARGS__)
+#define ARGUMENT(member, ...) PROPERTY(argument, member, #member, __VA_ARGS__)
 
-const struct field kernel_fields[] = {
+const struct property kernel_properties[] = {
 	KERNEL(name, TEXT, ".name", "Name"),
 	KERNEL(vgprs, NUMBER, ".vgpr_count", "NumVGPRs"),
 	KERNEL(agprs, NUMBER, ".agpr_count", "NumAGPRs"),
@@ -26,18 +26,18 @@ const struct field kernel_fields[] = {
 	KERNEL(wavefront_size, NUMBER, ".wavefront_size", "WavefrontSize"),
 	KERNEL(max_workgroup_size, NUMBER, ".max_flat_workgroup_size", "MaxFlatWorkGroupSize"),
 	KERNEL(required_workgroup_size, TRIPLE, ".reqd_workgroup_size", "ReqdWorkGroupSize"),
-	FIELD(kernel, symbol, NULL, TEXT, ".symbol", "SymbolName"),
+	PROPERTY(kernel, symbol, NULL, TEXT, ".symbol", "SymbolName"),
 	{ .key = NULL },
 };
 
-const struct field argument_fields[] = {
+const struct property argument_properties[] = {
 	ARGUMENT(offset, NUMBER, ".offset", "Offset"),
 	ARGUMENT(size, NUMBER, ".size", "Size"),
 	ARGUMENT(kind, TEXT, ".value_kind", "ValueKind"),
 	ARGUMENT(address_space, TEXT, ".address_space", "AddrSpaceQual"),
 	ARGUMENT(type_name, TEXT, ".type_name", "TypeName"),
 	ARGUMENT(name, TEXT, ".name", "Name"),
-	FIELD(argument, align, NULL, NUMBER, ".align", "Align"),
+	PROPERTY(argument, align, NULL, NUMBER, ".align", "Align"),
 	{ .key = NULL },
 };
 
@@ -50,34 +50,36 @@ struct reader {
 	struct buffer spellings; /* of v2's words, as later versions have them */
 };
 
-bool field_is_given(const struct field *field, const void *record)
+bool property_is_given(const struct property *property, const void *record)
 {
-	if (field->type == FIELD_TEXT)
-		return ((const struct slice *)field_in(field, record))->bytes != NULL;
-	return *(const uint64_t *)field_in(field, record) != NOT_GIVEN;
+	if (property->type == PROPERTY_TEXT)
+		return ((const struct slice *)property_in(property, record))->bytes != NULL;
+	return *(const uint64_t *)property_in(property, record) != NOT_GIVEN;
 }
 
-void fields_clear(const struct field *fields, void *record)
+void properties_clear(const struct property *properties, void *record)
 {
-	for (const struct field *field = fields; field->msgpack_key.len; field++) {
-		void *member = (char *)record + field->offset;
+	for (const struct property *property = properties; property->msgpack_key.len; property++) {
+		void *member = (char *)record + property->offset;
 
-		if (field->type == FIELD_TEXT)
+		if (property->type == PROPERTY_TEXT)
 			*(struct slice *)member = (struct slice){ 0 };
 		else
 			*(uint64_t *)member = NOT_GIVEN;
 	}
 }
 
-static const struct field *find_field(const struct reader *reader, const struct field *fields,
-				      const struct token *key)
+static const struct property *find_property(const struct reader *reader,
+					    const struct property *properties,
+					    const struct token *key)
 {
-	for (const struct field *field = fields; field->msgpack_key.len; field++) {
-		const struct slice *name = reader->yaml ? &field->yaml_key : &field->msgpack_key;
+	for (const struct property *property = properties; property->msgpack_key.len; property++) {
+		const struct slice *name =
+			reader->yaml ? &property->yaml_key : &property->msgpack_key;
 
 		if (name->len == key->count && key->type == TOKEN_STRING &&
 		    !memcmp(name->bytes, key->bytes, name->len))
-			return field;
+			return property;
 	}
 	return NULL;
 }
@@ -100,37 +102,37 @@ static bool read_triple(struct msgpack *pack, const struct token *value, uint64_
 	return true;
 }
 
-static bool read_field(struct reader *reader, const struct field *field, const struct token *value,
-		       void *record)
+static bool read_property(struct reader *reader, const struct property *property,
+			  const struct token *value, void *record)
 {
 	void *member;
 
-	if (!field || value->type == TOKEN_NIL)
+	if (!property || value->type == TOKEN_NIL)
 		return msgpack_skip(&reader->pack, value);
-	member = (char *)record + field->offset;
-	switch (field->type) {
-	case FIELD_TEXT:
+	member = (char *)record + property->offset;
+	switch (property->type) {
+	case PROPERTY_TEXT:
 		if (value->type == TOKEN_STRING)
 			*(struct slice *)member = (struct slice){ value->bytes, value->count };
 		return msgpack_skip(&reader->pack, value);
-	case FIELD_FLAG:
+	case PROPERTY_FLAG:
 		*(uint64_t *)member = value->number != 0;
 		return value->type == TOKEN_BOOLEAN || value->type == TOKEN_UNSIGNED;
-	case FIELD_TRIPLE:
+	case PROPERTY_TRIPLE:
 		return read_triple(&reader->pack, value, member);
 	default:
 		return read_number(value, member);
 	}
 }
 
-static bool read_record(struct reader *reader, const struct token *map, const struct field *fields,
-			void *record)
+static bool read_record(struct reader *reader, const struct token *map,
+			const struct property *properties, void *record)
 {
 	struct token key, value;
 
 	for (uint64_t i = 0; map->type == TOKEN_MAP && i < map->count; i++)
 		if (!msgpack_next_pair(&reader->pack, &key, &value) ||
-		    !read_field(reader, find_field(reader, fields, &key), &value, record))
+		    !read_property(reader, find_property(reader, properties, &key), &value, record))
 			return false;
 	return map->type == TOKEN_MAP;
 }
@@ -146,9 +148,9 @@ static bool read_args(struct reader *reader, const struct token *list)
 		struct argument argument;
 		struct token map;
 
-		fields_clear(argument_fields, &argument);
+		properties_clear(argument_properties, &argument);
 		if (!msgpack_next(&reader->pack, &map) ||
-		    !read_record(reader, &map, argument_fields, &argument))
+		    !read_record(reader, &map, argument_properties, &argument))
 			return false;
 		buffer_add(&reader->args, &argument, sizeof(argument));
 	}
@@ -162,7 +164,7 @@ static bool read_v2_properties(struct reader *reader, const struct token *map)
 
 	kernel->vgprs = kernel->sgprs = kernel->vgpr_spills = kernel->sgpr_spills = 0;
 	kernel->dynamic_stack = false;
-	return read_record(reader, map, kernel_fields, kernel);
+	return read_record(reader, map, kernel_properties, kernel);
 }
 
 static bool read_kernel_pair(struct reader *reader)
@@ -176,8 +178,9 @@ static bool read_kernel_pair(struct reader *reader)
 	if (reader->yaml && token_is(&key, "CodeProps"))
 		return read_v2_properties(reader, &value);
 	if (reader->yaml && token_is(&key, "Attrs"))
-		return read_record(reader, &value, kernel_fields, &reader->kernel);
-	return read_field(reader, find_field(reader, kernel_fields, &key), &value, &reader->kernel);
+		return read_record(reader, &value, kernel_properties, &reader->kernel);
+	return read_property(reader, find_property(reader, kernel_properties, &key), &value,
+			     &reader->kernel);
 }
 
 /* HiddenGlobalOffsetX becomes hidden_global_offset_x. @out has room, so it does not move. */
@@ -224,7 +227,7 @@ static bool read_kernel(struct reader *reader)
 
 	if (!msgpack_next(&reader->pack, &map) || map.type != TOKEN_MAP)
 		return false;
-	fields_clear(kernel_fields, kernel);
+	properties_clear(kernel_properties, kernel);
 	reader->args.len = 0;
 	for (uint64_t i = 0; i < map.count; i++)
 		if (!read_kernel_pair(reader))

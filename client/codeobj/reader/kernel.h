@@ -29,32 +29,32 @@ struct kernel {
 	size_t arg_count;
 };
 
-enum field_type {
-	FIELD_TEXT,
-	FIELD_NUMBER,
-	FIELD_FLAG,
-	FIELD_TRIPLE,
+enum property_type {
+	PROPERTY_TEXT,
+	PROPERTY_NUMBER,
+	PROPERTY_FLAG,
+	PROPERTY_TRIPLE,
 };
 
 /* A member of struct kernel or struct argument. Those not shown come last, then an empty row. */
-struct field {
+struct property {
 	struct slice msgpack_key, yaml_key;
 	const char *key; /* in our output; NULL if it is not shown */
-	enum field_type type;
+	enum property_type type;
 	size_t offset;
 };
 
-extern const struct field kernel_fields[], argument_fields[];
+extern const struct property kernel_properties[], argument_properties[];
 
-static inline const void *field_in(const struct field *field, const void *record)
+static inline const void *property_in(const struct property *property, const void *record)
 {
-	return (const char *)record + field->offset;
+	return (const char *)record + property->offset;
 }
 
-bool field_is_given(const struct field *field, const void *record);
+bool property_is_given(const struct property *property, const void *record);
 
-/* Marks every field of @record as not given. */
-void fields_clear(const struct field *fields, void *record);
+/* Marks every property of @record as not given. */
+void properties_clear(const struct property *properties, void *record);
 
 /* @kernel and all that it points to last only for the call. */
 struct kernel_visitor {

@@ -4,6 +4,7 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <sys/param.h>
 #include <yaml.h>
 
 /* The widest form of each, so that a count can be filled in once it is known. */
@@ -99,6 +100,9 @@ int msgpack_from_yaml(const char *text, size_t len, struct buffer *out, struct e
 	yaml_parser_t parser;
 	yaml_event_t event;
 
+	/* libyaml takes quadratic time over these, which can only precede a document. */
+	if (strncmp(text, "---\n", MIN(len, 4)) != 0 && memmem(text, len, "%TAG", 4))
+		return error_set(err, -EBADMSG, "the metadata has YAML directives");
 	if (!yaml_parser_initialize(&parser))
 		abort();
 	yaml_parser_set_input_string(&parser, (const unsigned char *)text, strnlen(text, len));

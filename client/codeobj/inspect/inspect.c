@@ -1,4 +1,4 @@
-#include "client/codeobj/inspect.h"
+#include "client/codeobj/inspect/inspect.h"
 
 #include "proto/base/log.h"
 
@@ -58,24 +58,18 @@ static int inspect_bundle(struct inspection *inspection, const struct printer *p
 static int inspect_file(struct inspection *inspection, const struct printer *printer)
 {
 	struct binary *binary = &inspection->binary;
-	const char *problem = NULL;
+	const char *problem;
 	int r = binary_open(binary, inspection->path);
 
 	inspection->kernel_count = 0;
 	printer->begin_file(inspection);
 	for (size_t i = 0; r == 0 && i < binary->bundle_count; i++)
 		r = inspect_bundle(inspection, printer, &binary->bundles[i]);
-	if (r < 0)
-		problem = failure_text(binary, r);
-	else if (*binary->unsupported.message)
-		problem = binary->unsupported.message;
+	problem = problem_text(binary, r);
 	printer->end_file(inspection, problem);
-	if (problem) {
-		cli_flush(inspection->cli);
-		log_error("%s: %s", inspection->path, problem);
-	}
+	r = report_problem(inspection->cli, inspection->path, problem);
 	binary_close(binary);
-	return problem ? EXIT_UNKNOWN : EXIT_YES;
+	return r;
 }
 
 static int run(struct cli *cli)
@@ -89,7 +83,8 @@ static int run(struct cli *cli)
 		log_error("metadata is not a table; leave out --csv to get it as JSON");
 		return EXIT_USAGE;
 	}
-	if (cli->json || shared.metadata)
+	cli->json |= shared.metadata;
+	if (cli->json)
 		printer = &json_printer;
 	shared.cli = cli;
 	shared.kernels |= shared.args;

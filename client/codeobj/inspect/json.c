@@ -2,9 +2,9 @@
  * Written as it is read, since a library's kernels come to 100 MB. Output is flushed only
  * right after a comma or bracket, where the next comma does not depend on what went before.
  */
-#include "client/codeobj/inspect.h"
-#include "client/codeobj/reader/implicit.h"
 #include "proto/base/json.h"
+#include "client/codeobj/inspect/inspect.h"
+#include "client/codeobj/reader/implicit.h"
 
 #include <inttypes.h>
 
@@ -21,42 +21,37 @@ static void open_list(struct buffer *out, const char *key)
 	buffer_putc(out, '[');
 }
 
-static void add_number(struct buffer *out, const char *key, uint64_t value)
-{
-	buffer_add_json_key(out, key);
-	buffer_add_uint(out, value);
-}
-
 static void add_flag(struct buffer *out, const char *key, bool value)
 {
 	buffer_add_json_key(out, key);
 	buffer_puts(out, value ? "true" : "false");
 }
 
-static void add_field(struct buffer *out, const struct field *field, const void *record)
+static void add_property(struct buffer *out, const struct property *property, const void *record)
 {
-	const struct slice *text = field_in(field, record);
-	const uint64_t *number = field_in(field, record);
+	const struct slice *text = property_in(property, record);
+	const uint64_t *number = property_in(property, record);
 
-	if (field->type == FIELD_NUMBER) {
-		add_number(out, field->key, *number);
-	} else if (field->type == FIELD_FLAG) {
-		add_flag(out, field->key, *number);
-	} else if (field->type == FIELD_TEXT) {
-		buffer_add_json_key(out, field->key);
+	if (property->type == PROPERTY_NUMBER) {
+		buffer_add_json_uint_member(out, property->key, *number);
+	} else if (property->type == PROPERTY_FLAG) {
+		add_flag(out, property->key, *number);
+	} else if (property->type == PROPERTY_TEXT) {
+		buffer_add_json_key(out, property->key);
 		buffer_add_json_string(out, text->bytes, text->len);
 	} else {
-		open_list(out, field->key);
+		open_list(out, property->key);
 		buffer_printf(out, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 "]", number[0], number[1],
 			      number[2]);
 	}
 }
 
-static void add_fields(struct buffer *out, const struct field *fields, const void *record)
+static void add_properties(struct buffer *out, const struct property *properties,
+			   const void *record)
 {
-	for (const struct field *field = fields; field->key; field++)
-		if (field_is_given(field, record))
-			add_field(out, field, record);
+	for (const struct property *property = properties; property->key; property++)
+		if (property_is_given(property, record))
+			add_property(out, property, record);
 }
 
 static void on_kernel(const struct kernel *kernel, void *context)
@@ -64,12 +59,12 @@ static void on_kernel(const struct kernel *kernel, void *context)
 	struct cli *cli = ((struct inspection *)context)->cli;
 
 	open_element(cli);
-	add_fields(&cli->out, kernel_fields, kernel);
+	add_properties(&cli->out, kernel_properties, kernel);
 	if (kernel->args) {
 		open_list(&cli->out, "args");
 		for (size_t i = 0; i < kernel->arg_count; i++) {
 			open_element(cli);
-			add_fields(&cli->out, argument_fields, &kernel->args[i]);
+			add_properties(&cli->out, argument_properties, &kernel->args[i]);
 			buffer_putc(&cli->out, '}');
 		}
 		buffer_putc(&cli->out, ']');
@@ -104,19 +99,20 @@ static int add_metadata(struct inspection *inspection)
 static void add_place(struct buffer *out, const struct code_object *object,
 		      const struct bundle *bundle)
 {
-	add_number(out, "bundle", object->bundle);
+	buffer_add_json_uint_member(out, "bundle", object->bundle);
 	buffer_add_json_text_member(out, "container", container_name(bundle->container));
 	if (bundle->packed) {
 		buffer_add_json_text_member(out, "compression",
 					    bundle->packed->packing == PACKING_ZSTD ? "zstd"
 										    : "zlib");
-		add_number(out, "compressed_bundle_version", bundle->packed_version);
+		buffer_add_json_uint_member(out, "compressed_bundle_version",
+					    bundle->packed_version);
 	}
 	buffer_add_json_text_member(out, "member", bundle->member);
 	buffer_add_json_text_member(out, "entry_id", object->entry_id);
 	if (!bundle->packed)
-		add_number(out, "offset", object->span.offset);
-	add_number(out, "size_bytes", object->span.size);
+		buffer_add_json_uint_member(out, "offset", object->span.offset);
+	buffer_add_json_uint_member(out, "size_bytes", object->span.size);
 }
 
 static void add_identity(struct buffer *out, const struct code_object *object)
@@ -128,15 +124,15 @@ static void add_identity(struct buffer *out, const struct code_object *object)
 	buffer_add_json_text_member(out, "target_id", object_target_id(object, id));
 	buffer_add_json_text_member(out, "label", object_other_label(object, id));
 	if (object->version)
-		add_number(out, "version", object->version);
+		buffer_add_json_uint_member(out, "version", object->version);
 	if (object->generic_version)
-		add_number(out, "generic_version", object->generic_version);
+		buffer_add_json_uint_member(out, "generic_version", object->generic_version);
 	if (object_is_elf(object)) {
-		add_number(out, "elf_flags", object->header.e_flags);
+		buffer_add_json_uint_member(out, "elf_flags", object->header.e_flags);
 		add_flag(out, "linked", object->header.e_type != ET_REL);
 	}
 	if (block)
-		add_number(out, "implicit_args_bytes", block->size);
+		buffer_add_json_uint_member(out, "implicit_args_bytes", block->size);
 }
 
 static int print_object(struct inspection *inspection)
@@ -161,14 +157,14 @@ static void add_implicit_block(struct cli *cli, const struct implicit_block *blo
 	struct buffer *out = &cli->out;
 
 	open_element(cli);
-	add_number(out, "first_version", block->first_version);
-	add_number(out, "last_version", block->last_version);
-	add_number(out, "size_bytes", block->size);
+	buffer_add_json_uint_member(out, "first_version", block->first_version);
+	buffer_add_json_uint_member(out, "last_version", block->last_version);
+	buffer_add_json_uint_member(out, "size_bytes", block->size);
 	open_list(out, "args");
 	for (size_t i = 0; i < block->arg_count; i++) {
 		open_element(cli);
-		add_number(out, "offset", block->args[i].offset);
-		add_number(out, "size", block->args[i].size);
+		buffer_add_json_uint_member(out, "offset", block->args[i].offset);
+		buffer_add_json_uint_member(out, "size", block->args[i].size);
 		buffer_add_json_text_member(out, "kind", block->args[i].kind);
 		buffer_putc(out, '}');
 	}

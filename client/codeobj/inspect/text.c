@@ -1,7 +1,7 @@
 /* For people: a table of code objects or, for each, one of kernels. */
-#include "client/codeobj/inspect.h"
-#include "client/codeobj/reader/implicit.h"
 #include "proto/base/text.h"
+#include "client/codeobj/inspect/inspect.h"
+#include "client/codeobj/reader/implicit.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -226,12 +226,7 @@ static void begin_file(struct inspection *inspection)
 {
 	struct cli *cli = inspection->cli;
 
-	if (!cli->operands[1])
-		return;
-	if (inspection->path != cli->operands[0])
-		buffer_putc(&cli->out, '\n');
-	text_add_printable(&cli->out, inspection->path);
-	buffer_puts(&cli->out, ":\n");
+	add_file_heading(cli, inspection->path, inspection->path == cli->operands[0]);
 }
 
 static void end_file(struct inspection *inspection, const char *problem)

@@ -35,9 +35,6 @@ extern const struct printer json_printer, csv_printer, text_printer;
 int inspection_visit_kernels(struct inspection *inspection,
 			     void (*on_kernel)(const struct kernel *kernel, void *context));
 
-/* Adds a field as text, or as an empty cell if it is not given. */
-void table_add_field(struct table *table, const struct field *field, const void *record);
-
 /* The ID of object_target(), written to @id, or NULL. */
 const char *object_target_id(const struct code_object *object, char id[TARGET_ID_MAX]);
 

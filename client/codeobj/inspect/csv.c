@@ -1,16 +1,17 @@
 /* One table for all files, with a row for each code object, kernel or argument. */
-#include "client/codeobj/inspect.h"
+#include "client/codeobj/inspect/inspect.h"
 #include "client/codeobj/reader/implicit.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-static void add_field_columns(struct table *table, const char *prefix, const struct field *fields)
+static void add_property_columns(struct table *table, const char *prefix,
+				 const struct property *properties)
 {
-	for (const struct field *field = fields; field->key; field++) {
+	for (const struct property *property = properties; property->key; property++) {
 		char heading[48];
 
-		snprintf(heading, sizeof(heading), "%s%s", prefix, field->key);
+		snprintf(heading, sizeof(heading), "%s%s", prefix, property->key);
 		table_add_column(table, heading, COLUMN_TEXT);
 	}
 }
@@ -27,38 +28,40 @@ static void add_columns(struct inspection *inspection)
 	array_foreach(heading, common)
 		table_add_column(table, *heading, COLUMN_TEXT);
 	if (inspection->kernels)
-		add_field_columns(table, "", kernel_fields);
+		add_property_columns(table, "", kernel_properties);
 	else
 		array_foreach(heading, of_objects)
 			table_add_column(table, *heading, COLUMN_TEXT);
 	if (inspection->args)
-		add_field_columns(table, "arg_", argument_fields);
+		add_property_columns(table, "arg_", argument_properties);
 }
 
 static void add_number_if(struct table *table, bool known, uint64_t number)
 {
 	if (known)
-		buffer_add_uint(&table->cells, number);
-	table_add(table, NULL);
+		table_add_uint(table, number);
+	else
+		table_add(table, NULL);
 }
 
-void table_add_field(struct table *table, const struct field *field, const void *record)
+static void table_add_property(struct table *table, const struct property *property,
+			       const void *record)
 {
-	const struct slice *text = field_in(field, record);
-	const uint64_t *number = field_in(field, record);
+	const struct slice *text = property_in(property, record);
+	const uint64_t *number = property_in(property, record);
 
-	if (!field_is_given(field, record)) {
+	if (!property_is_given(property, record)) {
 		table_add(table, NULL);
-	} else if (field->type == FIELD_TEXT) {
+	} else if (property->type == PROPERTY_TEXT) {
 		buffer_add(&table->cells, text->bytes, strnlen(text->bytes, text->len));
 		table_add(table, NULL);
-	} else if (field->type == FIELD_TRIPLE) {
+	} else if (property->type == PROPERTY_TRIPLE) {
 		table_addf(table, "%" PRIu64 "x%" PRIu64 "x%" PRIu64, number[0], number[1],
 			   number[2]);
-	} else if (field->type == FIELD_FLAG) {
+	} else if (property->type == PROPERTY_FLAG) {
 		table_add(table, *number ? "true" : "false");
 	} else {
-		add_number_if(table, true, *number);
+		table_add_uint(table, *number);
 	}
 }
 
@@ -70,7 +73,7 @@ static void begin_row(struct inspection *inspection)
 
 	add_columns(inspection);
 	table_add(table, inspection->path);
-	add_number_if(table, true, object->bundle);
+	table_add_uint(table, object->bundle);
 	table_add(table, object_target_id(object, id));
 	add_number_if(table, object->version, object->version);
 }
@@ -87,15 +90,15 @@ static void on_kernel(const struct kernel *kernel, void *context)
 	struct argument none;
 
 	/* A kernel without arguments still gets its row. */
-	fields_clear(argument_fields, &none);
+	properties_clear(argument_properties, &none);
 	for (size_t i = 0; !i || i < kernel->arg_count; i++) {
 		begin_row(inspection);
-		for (const struct field *field = kernel_fields; field->key; field++)
-			table_add_field(&inspection->table, field, kernel);
-		for (const struct field *field = argument_fields; inspection->args && field->key;
-		     field++)
-			table_add_field(&inspection->table, field,
-					kernel->arg_count ? &kernel->args[i] : &none);
+		for (const struct property *property = kernel_properties; property->key; property++)
+			table_add_property(&inspection->table, property, kernel);
+		for (const struct property *property = argument_properties;
+		     inspection->args && property->key; property++)
+			table_add_property(&inspection->table, property,
+					   kernel->arg_count ? &kernel->args[i] : &none);
 		end_row(inspection);
 	}
 }
@@ -116,7 +119,7 @@ static int print_object(struct inspection *inspection)
 	table_add(table, bundle->member);
 	table_add(table, object->entry_id);
 	add_number_if(table, !bundle->packed, object->span.offset);
-	add_number_if(table, true, object->span.size);
+	table_add_uint(table, object->span.size);
 	end_row(inspection);
 	return 0;
 }
