@@ -36,3 +36,5 @@ DAEMON_LIBS = libdaemon.a $(PROTO_LIBS) $(UV_LIBS) -lpthread
 bin_PROGRAMS += gpuinfod
 gpuinfod_SOURCES = daemon/main.c
 gpuinfod_LDADD = $(DAEMON_LIBS)
+
+dist_man_MANS += man/gpuinfod.8

@@ -42,3 +42,12 @@ libproto_a_SOURCES = \
 	proto/method/topology.c
 
 PROTO_LIBS = libproto.a $(JANSSON_LIBS)
+
+dist_pkgdata_DATA = proto/gpuinfo.schema.json
+dist_man_MANS += man/gpuinfo-protocol.7
+EXTRA_DIST += proto/sync-fields.py
+
+sync-fields: gpuinfo-cli
+	$(srcdir)/proto/sync-fields.py ./gpuinfo-cli $(srcdir)/proto/gpuinfo.schema.json \
+		$(srcdir)/man/gpuinfo-protocol.7
+.PHONY: sync-fields

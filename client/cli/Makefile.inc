@@ -29,5 +29,6 @@ gpuinfo_cli_SOURCES = \
 	client/cli/command/topology.c \
 	client/cli/command/watch.c
 gpuinfo_cli_LDADD = $(EXPORT_LIBS) $(CLI_LIBS)
+dist_man_MANS += man/gpuinfo-cli.1
 
 include client/cli/export/Makefile.inc

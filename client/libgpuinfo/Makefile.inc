@@ -18,3 +18,4 @@ EXTRA_libgpuinfo_la_DEPENDENCIES = $(LIBGPUINFO_SYMBOLS)
 include_HEADERS = client/libgpuinfo/gpuinfo.h
 pkgconfig_DATA = libgpuinfo.pc
 EXTRA_DIST += client/libgpuinfo/libgpuinfo.sym
+dist_man_MANS += man/libgpuinfo.3
