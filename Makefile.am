@@ -24,4 +24,6 @@ include client/codeobj/Makefile.inc
 include client/exporter/Makefile.inc
 include contrib/Makefile.inc
 include systemd/Makefile.inc
+include tests/unit/Makefile.inc
+include tests/bench/Makefile.inc
 include tests/Makefile.inc

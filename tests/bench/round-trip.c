@@ -1,0 +1,119 @@
+/*
+ * One client for every server that the benchmarks compare, and the floor: a server that only
+ * writes a stored reply. The clients print the seconds that a call takes.
+ *
+ *   round-trip bare SOCKET CALLS NEWLINES <REQUESTS   requests end with NULs, and are sent in turn
+ *   round-trip raw SOCKET CALLS METHOD PARAMS         through gpuinfo_client_call()
+ *   round-trip parsed SOCKET CALLS METHOD PARAMS      and then gpuinfo_reply_parse()
+ *   round-trip echo SOCKET <RESULT                    answers every request with that result
+ */
+#include "proto/base/buffer.h"
+#include "proto/base/clock.h"
+#include "proto/protocol.h"
+
+#include <err.h>
+#include <gpuinfo.h>
+#include <stdio.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+static struct buffer input;
+static char scratch[1 << 20];
+
+static void read_input(void)
+{
+	ssize_t n;
+
+	while ((n = read(STDIN_FILENO, scratch, sizeof(scratch))) > 0)
+		buffer_add(&input, scratch, (size_t)n);
+	buffer_text(&input);
+}
+
+static int open_socket(const char *path, bool serve)
+{
+	int fd = socket(AF_UNIX, SOCK_STREAM, 0);
+	struct sockaddr_un address;
+
+	if (socket_address(path, &address) < 0 ||
+	    (serve ? bind(fd, (struct sockaddr *)&address, sizeof(address)) || listen(fd, 1)
+		   : connect(fd, (struct sockaddr *)&address, sizeof(address))))
+		err(1, "%s", path);
+	return fd;
+}
+
+static _Noreturn void echo(int listener)
+{
+	for (;;) {
+		int fd = accept(listener, NULL, NULL);
+
+		/* A request starts as its reply does, up to the end of the id. */
+		while (read(fd, scratch, sizeof(scratch)) > 0) {
+			size_t head = strlen(REPLY_PREFIX) +
+				      strspn(scratch + strlen(REPLY_PREFIX), "0123456789");
+			struct iovec parts[] = { { scratch, head },
+						 { RESULT_KEY, strlen(RESULT_KEY) },
+						 { input.data, input.len },
+						 { "}\n", 2 } };
+
+			if (writev(fd, parts, ARRAY_SIZE(parts)) < 0)
+				break;
+		}
+		close(fd);
+	}
+}
+
+static void call_bare(int fd, long calls, long newlines)
+{
+	for (const char *request = input.data; calls--; request += strlen(request) + 1) {
+		if (request >= input.data + input.len)
+			request = input.data;
+		if (write(fd, request, strlen(request)) < 0)
+			err(1, "write");
+		for (long left = newlines; left;) {
+			ssize_t n = read(fd, scratch, sizeof(scratch));
+
+			if (n <= 0 || memmem(scratch, n < 48 ? (size_t)n : 48, "\"error\"", 7))
+				errx(1, "no result for %s", request);
+			for (char *s = scratch; (s = memchr(s, '\n', (size_t)(scratch + n - s)));
+			     s++)
+				left--;
+		}
+	}
+}
+
+static void call_library(const char *path, long calls, char **request, bool parse)
+{
+	struct gpuinfo_reply *reply = NULL;
+	struct gpuinfo_client *client;
+	const char *result;
+	size_t len;
+
+	if (gpuinfo_client_open(path, &client) < 0)
+		errx(1, "cannot connect to %s", path);
+	while (calls--) {
+		if (gpuinfo_client_call(client, request[0], request[1], &result, &len) < 0 ||
+		    (parse && gpuinfo_reply_parse(result, len, &reply) < 0))
+			errx(1, "%s", gpuinfo_client_get_error(client));
+		gpuinfo_reply_free(reply);
+	}
+	gpuinfo_client_close(client);
+}
+
+int main(int argc, char **argv)
+{
+	long calls = argc > 3 ? strtol(argv[3], NULL, 10) : 0;
+	int64_t started_us;
+
+	read_input();
+	if (argc == 3 && !strcmp(argv[1], "echo"))
+		echo(open_socket(argv[2], true));
+	started_us = clock_now_us();
+	if (argc == 5 && !strcmp(argv[1], "bare"))
+		call_bare(open_socket(argv[2], false), calls, strtol(argv[4], NULL, 10));
+	else if (argc == 6)
+		call_library(argv[2], calls, argv + 4, !strcmp(argv[1], "parsed"));
+	else
+		errx(2, "see the top of round-trip.c for the usage");
+	printf("%.9f\n", (double)(clock_now_us() - started_us) / 1e6 / (double)calls);
+	return 0;
+}

@@ -1,0 +1,108 @@
+#include "proto/base/json.h"
+#include "proto/base/text.h"
+#include "tests/unit/random.h"
+#include "tests/unit/unit.h"
+
+static size_t random_bytes(uint64_t *seed, char bytes[16])
+{
+	static const char awkward[] =
+		"\"\\\n\x1b\x7f\xc2\x9b\xe2\x80\xae\xed\xa0\xf4\x90\xff\xc0 a{";
+	size_t len = random_below(seed, 16);
+
+	for (size_t i = 0; i < len; i++)
+		bytes[i] = awkward[random_below(seed, sizeof(awkward))];
+	bytes[len] = '\0';
+	return len;
+}
+
+/* jansson is the judge of UTF-8 and of JSON. */
+START_TEST(any_bytes_become_a_json_string)
+{
+	uint64_t seed = 2;
+
+	for (int round = 0; round < 20000; round++) {
+		struct buffer out = { 0 };
+		char bytes[16];
+		size_t len = random_bytes(&seed, bytes);
+		json_t *valid = strlen(bytes) == len ? json_string(bytes) : NULL, *parsed;
+
+		buffer_add_json_string(&out, bytes, len);
+		parsed = json_loadb(out.data, out.len, JSON_DECODE_ANY, NULL);
+		ck_assert(json_is_string(parsed) && (!valid || json_equal(parsed, valid)));
+		json_decref(parsed);
+		json_decref(valid);
+		buffer_free(&out);
+	}
+}
+END_TEST
+
+START_TEST(printable_text_steers_no_terminal)
+{
+	uint64_t seed = 3;
+
+	for (int round = 0; round < 20000; round++) {
+		struct buffer out = { 0 };
+		const char *text;
+		char bytes[16];
+		json_t *valid;
+
+		random_bytes(&seed, bytes);
+		text_add_printable(&out, bytes);
+		text = buffer_text(&out);
+		valid = json_string(text);
+		ck_assert(valid && !strpbrk(text, "\n\x1b\x7f") && !strstr(text, "\xc2\x9b") &&
+			  !strstr(text, "\xe2\x80\xae"));
+		json_decref(valid);
+		buffer_free(&out);
+	}
+}
+END_TEST
+
+static const char *const documents[] = {
+	"{\"a\":[],\"b\":{},\"c\\\"\":[[1,-2],{\"d\":null}],\"e\":\"[\",\"f\":\"\\u0000\xc3\xa9\"}",
+	"[true,false,0.1,36.0,-273.15,0.30000000000000004,9223372036854775807]",
+};
+
+START_TEST(json_is_written_as_it_was_read)
+{
+	json_t *json = json_loads(documents[_i], JSON_ALLOW_NUL, NULL);
+	struct buffer out = { 0 };
+
+	buffer_add_json(&out, json);
+	ck_assert_str_eq(buffer_text(&out), documents[_i]);
+	buffer_free(&out);
+	json_decref(json);
+}
+END_TEST
+
+static const char *const typos[][2] = {
+	{ "qeury", "query" },
+	{ "TOPOLOGY", "topology" },
+	{ "topo", "topology" },
+	{ "zebra", NULL },
+};
+
+START_TEST(typo_gets_the_nearest_word)
+{
+	struct suggestion suggestion = { .typed = typos[_i][0] };
+
+	suggestion_offer(&suggestion, "arch");
+	suggestion_offer(&suggestion, "query");
+	suggestion_offer(&suggestion, "topology");
+	ck_assert_pstr_eq(suggestion.best, typos[_i][1]);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	Suite *suite = suite_create("text");
+	TCase *all = tcase_create("all");
+
+	tcase_set_timeout(all, 60);
+	tcase_add_test(all, any_bytes_become_a_json_string);
+	tcase_add_test(all, printable_text_steers_no_terminal);
+	tcase_add_loop_test(all, json_is_written_as_it_was_read, 0, ARRAY_SIZE(documents));
+	tcase_add_loop_test(all, typo_gets_the_nearest_word, 0, ARRAY_SIZE(typos));
+	suite_add_tcase(suite, all);
+	return suite;
+}
