@@ -1,0 +1,35 @@
+/* An export format is one file that defines a struct format, and one row in export.c. */
+#pragma once
+
+#include "client/cli/cli.h"
+#include "proto/inventory.h"
+
+#include <errno.h>
+
+/* The GPUs are known, and the format cannot describe them correctly. The exit code is 1. */
+#define EREFUSED EDOM
+
+struct export_options {
+	const char *cores;
+	bool constrain_devices, include_unsupported;
+	int64_t expect;
+};
+
+struct subject {
+	struct cli *cli;
+	const struct export_options *options;
+	const struct inventory *inventory; /* its GPUs are known */
+};
+
+struct format {
+	const char *name;
+	const char *options; /* those of export_options that it takes, separated by spaces */
+
+	/* Adds whole lines for one host. Returns 0 or a negative errno. */
+	int (*write)(const struct subject *subject, struct buffer *out, struct error *err);
+
+	bool node_names; /* many hosts fit in one file, with NodeName= before each line */
+	int refresh_ms;	 /* for --follow, if the text changes without an event */
+};
+
+extern const struct format nfd_format, prometheus_format, slurm_gres_format, slurm_node_format;

@@ -1,0 +1,27 @@
+/* gpuinfo-exporter's metrics, for node_exporter's textfile collector. */
+#include "client/cli/export/format.h"
+#include "client/cli/source.h"
+#include "client/exporter/metrics.h"
+
+/* Readings change all the time. This is the scrape interval of Prometheus' sample configuration. */
+#define REFRESH_MS 15000
+
+static int write_metrics(const struct subject *subject, struct buffer *out, struct error *err)
+{
+	struct metrics metrics = { 0 };
+	struct gpuinfo_client *client;
+	int r;
+
+	if (subject->cli->from)
+		return metrics_from_inventory(subject->inventory->json, out, err);
+	r = source_connect(subject->cli, &client, err);
+	if (r < 0)
+		return r;
+	r = metrics_collect(&metrics, client, out, err);
+	metrics_free(&metrics);
+	gpuinfo_client_close(client);
+	return r;
+}
+
+const struct format prometheus_format = { "prometheus", "", write_metrics,
+					  .refresh_ms = REFRESH_MS };

@@ -1,0 +1,169 @@
+#include "client/cli/export/slurm-devices.h"
+
+#include "proto/base/alloc.h"
+#include "proto/base/json.h"
+#include "proto/base/log.h"
+#include "proto/problem.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static bool is_unsupported(const struct gpu *gpu)
+{
+	return json_is(gpu->json, "unusable_reason", PROBLEM_GPU_UNSUPPORTED);
+}
+
+static bool is_offered(const struct subject *subject, const struct gpu *gpu)
+{
+	return gpu->usable || (subject->options->include_unsupported && is_unsupported(gpu));
+}
+
+static const char *message_of(const json_t *problem)
+{
+	const char *message = json_get_text(problem, "message");
+
+	return message ? message : "see 'gpuinfo-cli health'";
+}
+
+static int refuse_unusable(const struct subject *subject, const struct gpu *gpu, const char *harm,
+			   struct error *err)
+{
+	const char *reason = json_get_text(gpu->json, "unusable_reason");
+
+	return error_set(err, -EREFUSED, "%s. %s. Or keep amdgpu off that card%s", harm,
+			 message_of(problems_find(subject->inventory->problems, reason)),
+			 is_unsupported(gpu)
+				 ? "; or, if jobs bring a newer ROCm, offer it too with "
+				   "--include-unsupported"
+				 : "");
+}
+
+/* ConstrainDevices is no cure for a gap: a device that gres.conf leaves out is never hidden. */
+static int count_offered(const struct subject *subject, size_t *count, struct error *err)
+{
+	const struct inventory *inventory = subject->inventory;
+	const struct gpu *gpus = inventory->gpus;
+	size_t n = 0;
+
+	while (n < inventory->gpu_count && is_offered(subject, &gpus[n]))
+		n++;
+	for (size_t i = n; i < inventory->gpu_count; i++) {
+		if (!is_offered(subject, &gpus[i]))
+			continue;
+		error_format(err,
+			     "jobs would get the wrong GPU, even with ConstrainDevices: "
+			     "ROCR_VISIBLE_DEVICES counts the unusable GPU %zu, which comes before "
+			     "GPU %zu",
+			     n, i);
+		return refuse_unusable(subject, &gpus[n], err->message, err);
+	}
+	if (!n && inventory->gpu_count)
+		return refuse_unusable(subject, gpus, "no GPU is usable", err);
+	*count = n;
+	return 0;
+}
+
+/* An error on a node without GPUs means that it should have some, as before the driver loads. */
+static int report_problems(const struct subject *subject, struct error *err)
+{
+	const struct inventory *inventory = subject->inventory;
+	const char *host = subject->cli->many_hosts ? inventory->hostname : NULL;
+	const json_t *problem;
+	size_t i;
+
+	json_array_foreach(inventory->problems, i, problem) {
+		if (problem_is_error(problem) && !inventory->gpu_count)
+			return error_set(err, -ENODATA, "the GPUs are not known: %s",
+					 message_of(problem));
+		if (problem_is_error(problem) || json_object_get(problem, "gpus"))
+			log_warning("%s%s%s", host ? host : "", host ? ": " : "",
+				    message_of(problem));
+	}
+	return 0;
+}
+
+static const char *mode_of(const struct gpu *gpu)
+{
+	const char *mode = json_get_text(gpu->json, "compute_partition_mode");
+
+	return !json_object_get(gpu->json, "partition") ? "" : mode ? mode : "partition";
+}
+
+/* Features choose between nodes. Within one, only the type can tell a part from a whole GPU. */
+static void name_type(const struct slurm_devices *devices, struct slurm_device *device)
+{
+	const char *processor = device->gpu->target.processor, *mode = mode_of(device->gpu);
+	char text[2 * NAME_LENGTH_MAX];
+	bool modes_differ = false;
+
+	for (size_t i = 0; *mode && !modes_differ && i < devices->count; i++)
+		modes_differ = !strcmp(devices->items[i].gpu->target.processor, processor) &&
+			       strcasecmp(mode_of(devices->items[i].gpu), mode) != 0;
+	snprintf(text, sizeof(text), "%s %s", processor, modes_differ ? mode : "");
+	name_for_slurm(text, device->type);
+}
+
+static int name_types(struct slurm_devices *devices, struct error *err)
+{
+	for (size_t i = 0; i < devices->count; i++) {
+		name_type(devices, &devices->items[i]);
+		if (devices->items[i].gpu->render_minor < 0 || !*devices->items[i].type)
+			return error_set(err, -EREFUSED,
+					 "GPU %zu has no %s, so Slurm cannot hand it out; see "
+					 "'gpuinfo-cli query --long'",
+					 i, *devices->items[i].type ? "render node" : "gfx target");
+	}
+	return 0;
+}
+
+/* Moves each device up behind the last one of its type. */
+static int group_by_type(struct slurm_devices *devices, bool may_reorder, struct error *err)
+{
+	struct slurm_device *items = devices->items;
+
+	for (size_t i = 1; i < devices->count; i++) {
+		struct slurm_device device = items[i];
+		size_t place = i;
+
+		while (place && strcmp(items[place - 1].type, device.type) != 0)
+			place--;
+		if (!place || place == i)
+			continue;
+		if (!may_reorder)
+			return error_set(
+				err, -EREFUSED,
+				"jobs would get the wrong GPU: Slurm numbers GPUs type by type, "
+				"but "
+				"GPU %zu (%s) lies between two of type %s. Set "
+				"TaskPlugin=task/cgroup "
+				"in slurm.conf and ConstrainDevices=yes in cgroup.conf, then pass "
+				"--constrain-devices",
+				place, items[place].type, device.type);
+		memmove(items + place + 1, items + place, (i - place) * sizeof(*items));
+		items[place] = device;
+	}
+	return 0;
+}
+
+int slurm_devices_list(const struct subject *subject, struct slurm_devices *out, struct error *err)
+{
+	struct slurm_devices devices;
+	int r = count_offered(subject, &devices.count, err);
+
+	if (r < 0)
+		return r;
+	devices.items = xcalloc(devices.count, sizeof(*devices.items));
+	for (size_t i = 0; i < devices.count; i++)
+		devices.items[i].gpu = &subject->inventory->gpus[i];
+	r = name_types(&devices, err);
+	if (r == 0)
+		r = group_by_type(&devices, subject->options->constrain_devices, err);
+	if (r == 0)
+		r = report_problems(subject, err);
+	if (r < 0) {
+		free(devices.items);
+		return r;
+	}
+	*out = devices;
+	return 0;
+}
