@@ -57,6 +57,9 @@ def built(name: str) -> Path:
 def environment(root: Path) -> dict[str, str]:
     """The variables that put a process on the machine whose tree is at root."""
     preloads = [*os.environ.get("LD_PRELOAD", "").split(), str(built("tests/sim/kfdsim.so"))]
+    if "-fsanitize" in os.environ.get("CFLAGS", ""):
+        # ASan dies at the runtime's first exception if libstdc++ came only by dlopen.
+        preloads.append("libstdc++.so.6")
     return {
         "KFDSIM_ROOT": str(root),
         "LD_PRELOAD": " ".join(preloads),

@@ -8,7 +8,7 @@ import re
 import pytest
 
 from harness import rocminfo
-from harness.lab import runtime_variables
+from harness.lab import place_for_trees, runtime_variables
 from harness.process import SOURCE, run
 from sim.node import built
 
@@ -147,7 +147,7 @@ def test_simulated_machine(served, machine, runtime):
 def test_recorded_machine(lab, machine, runtime):
     if not RECORDED.exists() or run("unshare", "-rm", "true", status=None).returncode:
         pytest.skip("needs the recorded machines of GPUINFO_TEST_RECORDED, and namespaces")
-    on_machine = RECORDED / "on-machine", "--tree", lab.folder(), machine
+    on_machine = RECORDED / "on-machine", "--tree", lab.folder(place_for_trees()), machine
     env = {**os.environ, **runtime_variables(runtime), "ASAN_OPTIONS": "verify_asan_link_order=0"}
     inventory = json.loads(run(*on_machine, built("gpuinfod"), "--probe", env=env).stdout)
     compare(inventory, run(*on_machine, "rocminfo", env=env).stdout)
