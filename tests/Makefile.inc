@@ -4,7 +4,7 @@ find_in_source = $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/,$(1)
 # The simulator is also loaded into programs that have no sanitizer, so it is built without CFLAGS.
 SIM_DRIVER = $(addprefix tests/sim/driver/,drm.c faults.c kfd.c libc.c tree.c)
 SIM_INCLUDED = tests/sim/driver/sim.h tests/sim/driver/drm/drm.h
-SIM_SHARED = tests/sim/kfdsim.so tests/sim/standin.so
+SIM_SHARED = tests/sim/kfdsim.so tests/sim/standin-hsa.so
 SIM_CPPFLAGS = -D_GNU_SOURCE -I$(abs_srcdir) -I$(abs_srcdir)/tests/sim/driver $(DRM_CFLAGS) \
 	$(JANSSON_CFLAGS)
 SIM_LINK = $(MKDIR_P) $(@D) && $(CC) $(SIM_CPPFLAGS) $(CPPFLAGS) -U_FORTIFY_SOURCE $(AM_CFLAGS) \
@@ -12,7 +12,7 @@ SIM_LINK = $(MKDIR_P) $(@D) && $(CC) $(SIM_CPPFLAGS) $(CPPFLAGS) -U_FORTIFY_SOUR
 
 tests/sim/kfdsim.so: $(SIM_DRIVER) $(SIM_INCLUDED)
 	$(AM_V_CCLD)$(SIM_LINK)
-tests/sim/standin.so: tests/sim/standin.c
+tests/sim/standin-hsa.so: tests/sim/standin.c
 	$(AM_V_CCLD)$(SIM_LINK) $(JANSSON_LIBS)
 sim: $(SIM_SHARED)
 

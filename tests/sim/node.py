@@ -95,7 +95,7 @@ class Node:
         """The whole environment for a process on this node, with faults of its own."""
         env = {**os.environ, **environment(self.root), **self.variables}
         if self.standin:
-            env["HSA_RUNTIME_LIB"] = str(built("tests/sim/standin.so"))
+            env["HSA_RUNTIME_LIB"] = str(built("tests/sim/standin-hsa.so"))
         if faults:
             env["KFDSIM_FAULTS"] = "\n".join(map(str, faults))
         return env | variables
