@@ -4,3 +4,12 @@ libmetrics_a_SOURCES = \
 	client/exporter/families.c \
 	client/exporter/family.c client/exporter/family.h \
 	client/exporter/metrics.c client/exporter/metrics.h
+
+bin_PROGRAMS += gpuinfo-exporter
+gpuinfo_exporter_SOURCES = \
+	client/exporter/http.c client/exporter/http.h \
+	client/exporter/listen.c client/exporter/listen.h \
+	client/exporter/main.c \
+	client/exporter/scrape.c client/exporter/scrape.h
+gpuinfo_exporter_CPPFLAGS = $(AM_CPPFLAGS) $(MHD_CFLAGS)
+gpuinfo_exporter_LDADD = libmetrics.a libclient.la $(PROTO_LIBS) $(MHD_LIBS)

@@ -1,0 +1,134 @@
+#include "client/exporter/http.h"
+#include "client/exporter/listen.h"
+#include "client/exporter/scrape.h"
+#include "proto/base/alloc.h"
+#include "proto/base/clock.h"
+#include "proto/base/log.h"
+#include "proto/base/options.h"
+#include "proto/base/systemd.h"
+#include "proto/protocol.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/param.h>
+#include <sys/signalfd.h>
+
+#define LISTEN_DEFAULT "127.0.0.1:9496"
+#define IDLE_TIMEOUT_MAX_S 86400
+
+static struct {
+	const char *listen, *socket;
+	int64_t idle_timeout_s;
+} settings = { .listen = LISTEN_DEFAULT, .idle_timeout_s = 20 };
+
+static const struct option_spec options[] = {
+	{ "listen", "HOST:PORT", "where to serve (default " LISTEN_DEFAULT ")",
+	  .text = &settings.listen },
+	{ "socket", "PATH", "the daemon's socket", .text = &settings.socket },
+	{ "idle-timeout", "SECONDS", "close a silent connection after (default 20)",
+	  .count = &settings.idle_timeout_s },
+	{ 0 },
+};
+
+static struct scraper scraper;
+
+/* Returns the time until it is due again, or -1. */
+static int feed_watchdog(void)
+{
+	static int64_t due_ms;
+	int64_t interval_ms = (int64_t)systemd_watchdog_interval_ms(), now_ms = clock_now_ms();
+
+	if (!interval_ms)
+		return -1;
+	if (now_ms >= due_ms) {
+		systemd_notify("WATCHDOG=1");
+		due_ms = now_ms + MIN(interval_ms, INT_MAX);
+	}
+	return (int)(due_ms - now_ms);
+}
+
+static void write_metrics(struct buffer *out)
+{
+	/* One pass of the loop can hold a slow scrape for each connection. */
+	feed_watchdog();
+	scraper_run(&scraper, out);
+}
+
+static void run_until_signal(struct http *http, int signal_fd)
+{
+	struct pollfd fds[] = { { signal_fd, POLLIN, 0 }, { http_get_fd(http), POLLIN, 0 } };
+
+	while (!fds[0].revents) {
+		unsigned int watchdog_ms, http_ms; /* so that -1 is the longest */
+
+		http_run(http);
+		watchdog_ms = (unsigned int)feed_watchdog();
+		http_ms = (unsigned int)http_get_timeout_ms(http);
+		poll(fds, ARRAY_SIZE(fds), (int)MIN(watchdog_ms, http_ms));
+	}
+}
+
+static int open_signals(void)
+{
+	sigset_t signals;
+
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGHUP, SIG_IGN);
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	return signalfd(-1, &signals, SFD_CLOEXEC);
+}
+
+static int serve(int listener_fd, struct error *err)
+{
+	struct http http = { write_metrics,
+			     .idle_timeout_s = (unsigned int)settings.idle_timeout_s };
+	int signal_fd = open_signals();
+
+	if (signal_fd < 0 || http_start(&http, listener_fd) < 0)
+		return error_set(err, -EIO, "cannot start the web server: %s", strerror(errno));
+	listen_log(listener_fd);
+	systemd_notify("READY=1\nSTATUS=Serving the metrics of %s", scraper.socket);
+	run_until_signal(&http, signal_fd);
+	systemd_notify("STOPPING=1");
+	http_stop(&http);
+	scraper_free(&scraper);
+	return 0;
+}
+
+static int run(struct error *err)
+{
+	int fd = systemd_take_socket();
+
+	scraper.socket = socket_path(settings.socket);
+	if (strlen(scraper.socket) > SOCKET_PATH_MAX)
+		return error_set(err, -EINVAL, SOCKET_TOO_LONG, strlen(scraper.socket),
+				 SOCKET_PATH_MAX);
+	if (!settings.idle_timeout_s || settings.idle_timeout_s > IDLE_TIMEOUT_MAX_S)
+		return error_set(err, -EINVAL, "--idle-timeout must be from 1 to %d",
+				 IDLE_TIMEOUT_MAX_S);
+	if (fd == -EPROTOTYPE)
+		return error_set(err, fd, "the socket unit needs one ListenStream= and Accept=no");
+	if (fd < 0)
+		fd = listen_open(settings.listen, err);
+	return fd < 0 ? fd : serve(fd, err);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct usage usage = {
+		"gpuinfo-exporter", NULL, "Serve gpuinfod's knowledge to Prometheus.", { options }
+	};
+	struct error err;
+	int r;
+
+	alloc_init();
+	options_parse(&usage, argc, argv);
+	r = run(&err);
+	if (r == 0)
+		return EXIT_SUCCESS;
+	log_error("%s", err.message);
+	return r == -EINVAL ? EXIT_USAGE : EXIT_FAILURE;
+}
