@@ -9,6 +9,7 @@ libdaemon_a_SOURCES = \
 	daemon/discover/links.c daemon/discover/links.h \
 	daemon/discover/merge.c daemon/discover/merge.h \
 	daemon/discover/pci.c daemon/discover/pci.h \
+	daemon/discover/pci-files.c daemon/discover/pci-files.h \
 	daemon/discover/scan.c daemon/discover/scan.h \
 	daemon/probe/agents.c daemon/probe/agents.h \
 	daemon/probe/attribute.c daemon/probe/attribute.h \

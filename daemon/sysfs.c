@@ -18,6 +18,11 @@ bool sysfs_was_starved(void)
 	return was;
 }
 
+void sysfs_note_starved(void)
+{
+	starved = true;
+}
+
 static int open_at(int dir, const char *path, int flags)
 {
 	int fd = openat(dir, path, O_RDONLY | O_CLOEXEC | flags);

@@ -32,3 +32,4 @@ int sysfs_list_numbers(int dir, const char *path, unsigned int **out);
  * not be opened for that reason says nothing about the GPU.
  */
 bool sysfs_was_starved(void);
+void sysfs_note_starved(void); /* on behalf of a thread that this one started */

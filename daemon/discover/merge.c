@@ -46,6 +46,21 @@ static json_t *index_by_identity(const json_t *gpus)
 	return index;
 }
 
+/* KFD renumbers its nodes when one goes, and the runtime's numbers follow. */
+static void follow_renumbering(json_t *gpu, const json_t *known)
+{
+	static const char *const keys[] = { "hsa_node", "driver_node_id" };
+	json_int_t node = json_get_int(gpu, "kfd_node", 0);
+	json_int_t shift = node - json_get_int(known, "kfd_node", node);
+
+	array_foreach(key, keys) {
+		json_int_t number = json_get_int(gpu, *key, -1);
+
+		if (number >= 0 && number + shift >= 0)
+			json_put(gpu, *key, json_integer(number + shift));
+	}
+}
+
 void merge_add_runtime_facts(json_t *gpu, const json_t *known)
 {
 	for (const struct field *field = gpu_fields; field->key; field++) {
@@ -55,6 +70,7 @@ void merge_add_runtime_facts(json_t *gpu, const json_t *known)
 			      (field->hsa.form && !json_object_get(gpu, field->key))))
 			json_object_set(gpu, field->key, value);
 	}
+	follow_renumbering(gpu, known);
 }
 
 static const char *why_unusable(const struct scan *scan, size_t position, const json_t *known,

@@ -1,9 +1,8 @@
 #include "daemon/discover/pci.h"
 
+#include "daemon/discover/pci-files.h"
 #include "daemon/sysfs.h"
 #include "proto/base/json.h"
-#include "proto/base/text.h"
-#include "proto/field.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -83,26 +82,6 @@ json_t *pci_scan_cards(void)
 	return cards;
 }
 
-static json_t *read_files(const char *address)
-{
-	char path[PATH_MAX], text[SYSFS_PAGE];
-	json_t *values = json_object();
-	uint64_t number;
-
-	for (const struct field *field = gpu_fields; field->key; field++) {
-		if (!field->pci)
-			continue;
-		snprintf(path, sizeof(path), SYSFS_PCI_DEVICES "/%s/%s", address, field->pci);
-		if (sysfs_read(AT_FDCWD, path, text, sizeof(text)) <= 0)
-			continue;
-		if (field->type == TYPE_TEXT && strcmp(text, "UNKNOWN") != 0)
-			json_put(values, field->key, json_text(text));
-		else if (field->type != TYPE_TEXT && text_to_u64(text, 10, &number))
-			json_put(values, field->key, field_from_uint(field, number));
-	}
-	return values;
-}
-
 /* KFD puts a partition's number where the PCI function belongs, unless that is a real function. */
 static void split_location(json_t *gpu, const json_t *cards)
 {
@@ -134,18 +113,16 @@ void pci_describe_gpus(json_t *gpus, const json_t *cards)
 	size_t i;
 
 	json_array_foreach(gpus, i, gpu) {
-		const char *address;
-
 		if (!json_object_get(gpu, "pci_address"))
 			continue;
 		split_location(gpu, cards);
-		address = json_get_text(gpu, "pci_address");
-		if (!json_object_get(files, address))
-			json_put(files, address, read_files(address));
-		json_object_update(gpu, json_object_get(files, address));
+		json_put(files, json_get_text(gpu, "pci_address"), json_object());
 	}
-	json_array_foreach(gpus, i, gpu)
+	pci_files_read(files);
+	json_array_foreach(gpus, i, gpu) {
+		json_object_update(gpu, json_object_get(files, json_get_text(gpu, "pci_address")));
 		if (!json_object_get(gpu, "partition") && is_partitioned(gpus, gpu))
 			json_put(gpu, "partition", json_integer(0));
+	}
 	json_decref(files);
 }

@@ -39,7 +39,8 @@ static void done(void *data)
 	job->scan = NULL;
 	scanner->late_ticks = 0;
 	scanner->trouble =
-		job->starved ? "gpuinfod is out of file descriptors; raise its limit" : NULL;
+		job->starved ? "gpuinfod is out of file descriptors or threads; raise its limits"
+			     : NULL;
 	if (scan && job->forced)
 		scanner->rescans--;
 	/* The driver adds a GPU's files one by one, so a change is looked at twice. */

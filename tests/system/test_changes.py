@@ -10,6 +10,7 @@ import time
 import pytest
 
 from harness.process import children, wait_until
+from harness.rocminfo import gpu_agents
 from sim.machines import MI210
 from sim.node import RUNTIME_CRASHES, RUNTIME_FAILS, RUNTIME_HANGS
 
@@ -187,3 +188,20 @@ def test_hung_probe_ends_with_the_daemon(lab, end):
     [probe] = wait_until(node.runtime_starts)
     getattr(daemon, end)()
     wait_until(lambda: not is_running(probe), PROMISED_SECONDS)
+
+
+def test_node_numbers_follow_a_lost_gpu(lab):
+    daemon = lab.start("mi210-x8")
+    daemon.call("query")
+    daemon.node.remove_card(1)
+    wait_until(lambda: len(daemon.call("query")["gpus"]) == 7)
+    numbers = [int(agent["Node"]) for agent in gpu_agents(daemon.env())]
+    assert [gpu["hsa_node"] for gpu in daemon.call("query")["gpus"]] == numbers
+
+
+def test_one_stuck_card_hides_no_gpu(lab):
+    node = lab.boot("gfx90a-spx")
+    node.inject(node.sensor_fault(2, "current_compute_partition"))
+    gpus = lab.start(node).call("query")["gpus"]
+    assert [gpu["usable"] for gpu in gpus] == [True] * 8
+    assert [gpu["index"] for gpu in gpus if "compute_partition_mode" not in gpu] == [2]
