@@ -4,7 +4,7 @@ ARFLAGS = cr
 AM_CPPFLAGS = -include config.h -I$(top_srcdir) -I$(top_srcdir)/client/libgpuinfo $(JANSSON_CFLAGS) \
 	$(UV_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
-	-Wformat=2 -Wno-format-nonliteral -Wno-format-truncation
+	-Wformat=2 -Wno-format-nonliteral -Wno-unknown-warning-option -Wno-format-truncation
 
 # Each folder adds its own targets to these.
 bin_PROGRAMS =
@@ -14,7 +14,7 @@ check_LTLIBRARIES =
 dist_man_MANS =
 CLEANFILES =
 TESTS =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE README.md CHANGELOG.md docs/architecture.md docs/performance.md
 
 include proto/Makefile.inc
 include daemon/Makefile.inc

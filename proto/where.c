@@ -16,10 +16,17 @@ enum {
 	GREATER = 4,
 };
 
+/* A double alone would round 64-bit ids. */
+struct number {
+	double real;
+	bool is_whole;
+	uint64_t whole;
+};
+
 struct value {
 	const char *text;
 	size_t len;
-	long double number; /* wide enough for any 64-bit id */
+	struct number number;
 };
 
 struct term {
@@ -46,16 +53,21 @@ static struct value trimmed(const char *text, size_t len)
 		len--;
 	if (len >= 2 && (*text == '"' || *text == '\'') && text[len - 1] == *text)
 		text++, len -= 2;
-	return (struct value){ text, len, 0 };
+	return (struct value){ .text = text, .len = len };
 }
 
-static bool parse_bool(const char *text, long double *out)
+static struct number whole_number(uint64_t whole)
+{
+	return (struct number){ (double)whole, true, whole };
+}
+
+static bool parse_bool(const char *text, struct number *out)
 {
 	static const char *const words[] = { "false", "true", "no", "yes", "0", "1", "off", "on" };
 
 	array_foreach(word, words) {
 		if (!strcasecmp(text, *word)) {
-			*out = (long double)((word - words) % 2);
+			*out = whole_number((uint64_t)(word - words) % 2);
 			return true;
 		}
 	}
@@ -63,27 +75,27 @@ static bool parse_bool(const char *text, long double *out)
 }
 
 /* Takes 64, 0x740f, 1.5G, 64 GiB. */
-static bool parse_number(const struct field *field, const char *text, long double *out)
+static bool parse_number(const struct field *field, const char *text, struct number *out)
 {
 	static const char units[] = "KMGT";
 	const char *unit;
 	uint64_t whole;
 	char *end;
 
-	if (text_to_u64(text, 10, &whole)) {
-		*out = whole;
+	if (text_to_u64(text, strncasecmp(text, "0x", 2) ? 10 : 16, &whole)) {
+		*out = whole_number(whole);
 		return true;
 	}
 	if (!isdigit((unsigned char)text[*text == '-' || *text == '.']))
 		return false;
-	*out = strtold(text, &end);
+	*out = (struct number){ .real = strtod(text, &end) };
 	end += *end == ' ';
 	unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
 	if (!unit)
 		return !*end;
-	*out *= (long double)(1ULL << 10 * (unit - units + 1));
+	out->real *= (double)(1ULL << 10 * (unit - units + 1));
 	if (field->flags & IN_GIB)
-		*out /= 1 << 30;
+		out->real /= 1 << 30;
 	return !end[1] || !strcasecmp(end + 1, "b") || !strcasecmp(end + 1, "i") ||
 	       !strcasecmp(end + 1, "ib");
 }
@@ -102,13 +114,9 @@ static int add_value(struct where *where, struct term *term, struct value value,
 	text[value.len] = '\0';
 	if (leaf->type == TYPE_BOOL && !parse_bool(text, &value.number))
 		return error_set(err, -EINVAL, "%s is true or false, not '%s'", leaf->key, text);
-	if (leaf->type != TYPE_BOOL && leaf->type != TYPE_TEXT) {
-		if (!parse_number(leaf, text, &value.number))
-			return error_set(err, -EINVAL, "%s is a number, and '%s' is not", leaf->key,
-					 text);
-		if (leaf->type == TYPE_REAL)
-			value.number = (double)value.number; /* as the reading was rounded */
-	}
+	if (leaf->type != TYPE_BOOL && leaf->type != TYPE_TEXT &&
+	    !parse_number(leaf, text, &value.number))
+		return error_set(err, -EINVAL, "%s is a number, and '%s' is not", leaf->key, text);
 	buffer_add(&where->values, &value, sizeof(value));
 	term->end_value++;
 	return 0;
@@ -203,9 +211,11 @@ void where_free(struct where *where)
 	buffer_free(&where->values);
 }
 
-static unsigned int outcome(long double a, long double b)
+#define OUTCOME(a, b) ((a) < (b) ? LESS : (a) > (b) ? GREATER : EQUAL)
+
+static unsigned int order_numbers(struct number a, struct number b)
 {
-	return a < b ? LESS : a > b ? GREATER : EQUAL;
+	return a.is_whole && b.is_whole ? OUTCOME(a.whole, b.whole) : OUTCOME(a.real, b.real);
 }
 
 static unsigned int gfx_rank(struct gfx_version version)
@@ -218,36 +228,39 @@ static unsigned int order_text(const char *have, const struct value *value)
 {
 	char want[VALUE_BYTES_MAX + 1] = "", lowered[VALUE_BYTES_MAX + 1] = "";
 	struct gfx_version a, b;
+	int order;
 
 	for (size_t i = 0; i < value->len; i++)
 		want[i] = (char)tolower((unsigned char)value->text[i]);
 	for (size_t i = 0; i < VALUE_BYTES_MAX && have[i]; i++)
 		lowered[i] = (char)tolower((unsigned char)have[i]);
 	if (gfx_version_from_name(lowered, &a) && gfx_version_from_name(want, &b))
-		return outcome(gfx_rank(a), gfx_rank(b));
-	return outcome(strverscmp(lowered, want), 0);
+		return OUTCOME(gfx_rank(a), gfx_rank(b));
+	order = strverscmp(lowered, want);
+	return OUTCOME(order, 0);
 }
 
-static long double number_of(const json_t *have)
+static struct number number_of(const json_t *have)
 {
 	if (json_is_string(have))
-		return strtoull(json_string_value(have), NULL, 10);
-	if (json_is_integer(have))
-		return json_integer_value(have);
-	return json_is_real(have) ? json_real_value(have) : json_is_true(have);
+		return whole_number(strtoull(json_string_value(have), NULL, 10));
+	if (json_is_real(have))
+		return (struct number){ .real = json_real_value(have) };
+	return whole_number(json_is_integer(have) ? (uint64_t)json_integer_value(have)
+						  : json_is_true(have));
 }
 
 static bool scalar_fits(const struct term *term, const struct value *values, const json_t *have)
 {
 	const char *text = term->leaf->type == TYPE_TEXT ? json_string_value(have) : NULL;
-	long double number = text ? 0 : number_of(have);
+	struct number number = text ? whole_number(0) : number_of(have);
 	size_t len = json_string_length(have);
 
 	if (text && term->outcomes != EQUAL)
 		return order_text(text, &values[term->first_value]) & term->outcomes;
 	for (size_t i = term->first_value; i < term->end_value; i++)
 		if (text ? len == values[i].len && !strncasecmp(text, values[i].text, len)
-			 : outcome(number, values[i].number) & term->outcomes)
+			 : order_numbers(number, values[i].number) & term->outcomes)
 			return true;
 	return false;
 }

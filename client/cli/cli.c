@@ -124,16 +124,20 @@ static int run_helper(const char *helper, char **argv)
 	return EXIT_UNKNOWN;
 }
 
-/* "query --from *.json": where a command has no operands of its own, they are more paths. */
-static int take_more_paths(struct cli *cli, const char *program)
+/* The shell turns "--from *.json" into one value and many operands, which are more paths. */
+static void take_more_paths(struct cli *cli, const struct command *command)
 {
-	if (*cli->operands && !cli->from) {
-		log_error("unexpected argument '%s'; see '%s --help'", *cli->operands, program);
-		return -EINVAL;
+	char **kept = cli->operands;
+
+	for (char **operand = cli->operands; *operand; operand++) {
+		const char *suffix = strrchr(*operand, '.');
+
+		if (!command->operands || (suffix && !strcasecmp(suffix, ".json")))
+			json_array_append_new(cli->from, json_string_nocheck(*operand));
+		else
+			*kept++ = *operand;
 	}
-	for (; *cli->operands; cli->operands++)
-		json_array_append_new(cli->from, json_string_nocheck(*cli->operands));
-	return 0;
+	*kept = NULL;
 }
 
 static int run_command(const struct command *command, int argc, char **argv)
@@ -150,8 +154,12 @@ static int run_command(const struct command *command, int argc, char **argv)
 		if (command->takes & 1U << i)
 			usage.tables[i + 1] = common_options[i];
 	shared.operands = argv + options_parse(&usage, argc, argv);
-	if (!command->operands && take_more_paths(&shared, program) < 0)
+	if (shared.from)
+		take_more_paths(&shared, command);
+	if (!command->operands && *shared.operands) {
+		log_error("unexpected argument '%s'; see '%s --help'", *shared.operands, program);
 		return EXIT_USAGE;
+	}
 	if (shared.json && shared.csv) {
 		log_error("choose one of --json and --csv");
 		return EXIT_USAGE;

@@ -149,6 +149,8 @@ static int gather(struct run *run, const struct answer *answer)
 
 	if (answer->code < 0) {
 		buffer_add_json_text_member(&text, "error", answer->text);
+		if (run->report->always_hosts)
+			buffer_add_json_text_member(&text, "verdict", "unknown");
 		buffer_puts(&text, ",\"gpus\":[]");
 		groups_add(&run->groups, hostname, text.data, text.len);
 	} else {

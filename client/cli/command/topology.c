@@ -26,7 +26,10 @@ static void add_hive(struct table *table, const json_t *gpus, const json_t *gpu)
 
 	while (hive && !json_is(json_array_get(gpus, first), "xgmi_hive", hive))
 		first++;
-	table_addf(table, hive ? "%zu" : "", first);
+	if (hive)
+		table_add_uint(table, first);
+	else
+		table_add(table, NULL);
 }
 
 static void add_columns(struct table *table, size_t count)
