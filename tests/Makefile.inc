@@ -57,4 +57,4 @@ CLEANFILES += $(SIM_SHARED) $(FUZZERS)
 EXTRA_DIST += $(SIM_DRIVER) $(SIM_INCLUDED) $(UNIT_MAIN) tests/sim/standin.c tests/sim/on-machine \
 	tests/sim/bin/lsmod tests/pytest.ini tests/fuzz/run \
 	$(call find_in_source,dev docs/testing.md tests/*.py tests/*/*.py tests/fuzz/*.[ch] \
-		tests/fuzz/*.dict tests/fuzz/corpus)
+		tests/fuzz/*.dict tests/fuzz/corpus tests/saved)

@@ -19,3 +19,4 @@ include_HEADERS = client/libgpuinfo/gpuinfo.h
 pkgconfig_DATA = libgpuinfo.pc
 EXTRA_DIST += client/libgpuinfo/libgpuinfo.sym
 dist_man_MANS += man/libgpuinfo.3
+EXTRA_DIST += tests/system/library-user.c

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from harness.process import cli, run
+from harness.process import SOURCE, cli, run
 from sim.node import built
 
 QUESTIONS = [
@@ -96,3 +96,9 @@ def test_random_damage_never_crashes(inventory):
         question = rng.choice(QUESTIONS).split()
         statuses.add(cli(*question, "--from=-", input=json.dumps(damaged), status=None).returncode)
     assert statuses - {1} == {0, 3}
+
+
+@pytest.mark.parametrize("path", sorted((SOURCE / "tests/saved").iterdir()), ids=lambda p: p.name)
+def test_what_each_release_saved_opens_whole(path):
+    assert json.loads(cli("query", "--json", "--from", path).stdout) == json.loads(path.read_text())
+    assert cli("arch", "--from", path).stdout == "gfx906\ngfx1032\ngfx1201\n"

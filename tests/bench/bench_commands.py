@@ -1,0 +1,95 @@
+"""Whole commands against process start and against the tools that people use today."""
+
+import json
+import shutil
+
+import pytest
+
+from harness.process import cpu_seconds, resident_bytes, run
+from harness.timing import time_commands
+from sim.node import built
+
+CLI = built("gpuinfo-cli")
+LONG_LIST = ";".join(f"gfx{n}" for n in range(1300, 1500)) + ";gfx90a;gfx942"
+BRIEF = [
+    "query",
+    "query --csv",
+    "query --where vram_gib>=8 --where name!=gfx1030 --fields index,uuid",
+    "arch",
+    "arch --features --json",
+    "match gfx90a gfx942",
+    f"match {LONG_LIST}",
+    "pick --count 1",
+    "status",
+    "health",
+    "export slurm-node",
+    "export nfd",
+]
+EVERYTHING = [
+    "query --json",
+    "query --long",
+    "topology",
+    "topology --csv",
+    "export slurm-gres",
+    "export prometheus",
+]
+
+
+def label(command):
+    return command.replace(LONG_LIST, "(202 targets)").split(" --where")[0] + (
+        " --where" if "--where" in command else ""
+    )
+
+
+@pytest.mark.parametrize("command", BRIEF + EVERYTHING)
+def test_command(report, sized, command):
+    count, daemon = sized
+    peers = [["true"], ["rocminfo"]] if count == 63 else [["true"]]
+    runs = 4 if count == 63 else 40
+    ours, floor, *rocminfo = time_commands(
+        [CLI, *command.split()], *peers, env=daemon.env(), runs=runs
+    )
+    what = f"{count} GPUs: {label(command)}"
+    if count == 63:
+        times = 50 if command == "arch" else 25 if command in BRIEF else 10
+        report.faster(f"{what}, vs rocminfo", ours, rocminfo[0], times)
+    elif count <= 8:
+        report.within(f"{what}, vs true", ours, floor, 3)
+    else:
+        report.note(what, ours)
+
+
+def test_arch_against_its_peers(report, served):
+    peers = [[tool] for tool in ("rocminfo", "amdgpu-arch-19") if shutil.which(tool)]
+    ours, *others = time_commands([CLI, "arch"], *peers, env=served("mi210-x8").env())
+    report.faster("8 GPUs: arch, vs the faster of rocminfo and amdgpu-arch", ours, min(others), 15)
+
+
+def test_idle_daemon(report, sized):
+    count, daemon = sized
+    before = cpu_seconds(daemon.pid)
+    run("sleep", "5")
+    report.note(f"{count} GPUs: idle daemon", (cpu_seconds(daemon.pid) - before) / 5 * 100, "% CPU")
+    if count <= 63:
+        report.under(f"{count} GPUs: daemon's memory", resident_bytes(daemon.pid), 8e6, "B")
+    else:
+        report.note(f"{count} GPUs: daemon's memory", resident_bytes(daemon.pid), "B")
+
+
+@pytest.mark.parametrize("command", ["match gfx90a", "query", "query --json"])
+def test_cluster(report, served, tmp_path, command):
+    inventory = json.dumps(served("mi210-x8").call("query") | {"hostname": "HOST"})
+    figures = {}
+    for hosts in (1000, 10000):
+        with open(tmp_path / "cluster", "w") as file:
+            for n in range(hosts):
+                print(inventory.replace("HOST", f"n{n}").replace("GPU-", f"GPU-{n}"), file=file)
+        timed = ["time", "-f", "%e %M", CLI, *command.split(), "--from", tmp_path / "cluster"]
+        seconds, kib = run("sh", "-c", '"$@" >/dev/null', "sh", *timed).stderr.split()
+        figures[hosts] = float(seconds), int(kib) * 1024
+    (tmp_path / "cluster").unlink()
+    report.under(f"1,000 hosts: {command}", figures[1000][0], 1)
+    report.under(f"10,000 hosts: {command}", figures[10000][0], 10)
+    report.within(
+        f"10,000 hosts: {command}, memory vs 1,000", *(figures[n][1] for n in (10000, 1000)), 2, "B"
+    )

@@ -1,0 +1,84 @@
+"""Questions about many saved hosts at once."""
+
+import csv
+import json
+
+import pytest
+
+from harness.process import cli
+
+INSTINCTS = ["n08", "n09", "n10"]
+
+
+@pytest.fixture
+def hosts(served):
+    def rename(machine, name):
+        return served(machine).call("query") | {"hostname": name, "instance": name}
+
+    return [*(rename("mi210-x8", name) for name in reversed(INSTINCTS)), rename("mixed", "viz")]
+
+
+def lines(hosts, label=""):
+    return "".join(f"{label}{json.dumps(host)}\n" for host in hosts)
+
+
+def verdicts(*args, status=1, **options):
+    result = cli("match", "gfx90a", "--json", *args, status=status, **options)
+    return [(host["hostnames"], host["verdict"]) for host in json.loads(result.stdout)["hosts"]]
+
+
+EXPECTED = [(INSTINCTS, "yes"), (["viz"], "no")]
+STREAMS = {
+    "lines": lines,
+    "srun --label": lambda hosts: lines(hosts, " 12: "),
+    "pdsh": lambda hosts: lines(hosts, "node-1.ib: "),
+    "jq": lambda hosts: "".join(json.dumps(h, indent=2, sort_keys=True) + "\r\n" for h in hosts),
+    "jq -s": lambda hosts: json.dumps(hosts, indent=2),
+    "Notepad and cat": lambda hosts: lines(hosts, "\r\n\ufeff"),
+}
+
+
+@pytest.mark.parametrize("form", STREAMS)
+def test_stream(hosts, form):
+    assert verdicts("--from", "-", input=STREAMS[form](hosts)) == EXPECTED
+
+
+def test_files_and_folder(hosts, tmp_path):
+    for number, host in enumerate(hosts):
+        (tmp_path / f"{number}.json").write_text(json.dumps(host))
+    files = sorted(tmp_path.iterdir())
+    (tmp_path / "0.json~").write_text(json.dumps(hosts[0]))
+    assert verdicts("--from", tmp_path) == EXPECTED
+    assert verdicts(*(f"--from={file}" for file in files)) == EXPECTED
+    assert verdicts("--from", *files) == EXPECTED
+    assert cli("arch", "--unique", "--from", *files[:2]).stdout == "n[09-10] (2 hosts):\ngfx90a\n"
+
+
+def test_bad_file_is_named_and_hides_no_other(hosts, tmp_path):
+    (tmp_path / "a").write_text("{")
+    (tmp_path / "b").write_text(lines(hosts))
+    assert verdicts("--from", tmp_path, status=3) == EXPECTED
+    assert f"{tmp_path}/a" in cli("query", "--from", tmp_path, status=3).stderr
+
+
+@pytest.mark.parametrize("bad", ['{"schema":1,"gpus":[{"ind', "srun: error: n11: task 3", "{}"])
+def test_bad_line_is_named_and_hides_no_other(hosts, bad):
+    stream = f"{lines(hosts[:2])}{bad}\n{lines(hosts[2:])}"
+    assert verdicts("--from", "-", input=stream, status=3) == EXPECTED
+    assert "line 3" in cli("query", "--from", "-", input=stream, status=3).stderr
+
+
+def test_host_whose_gpus_are_not_known(hosts, lab):
+    broken = lab.start("mi210", HSA_RUNTIME_LIB="/nonexistent").call("query") | {"hostname": "sick"}
+    stream = lines([broken, *hosts])
+    assert verdicts("--from", "-", input=stream, status=3) == [(["sick"], "unknown"), *EXPECTED]
+
+
+def test_query_says_yes_if_any_host_does(hosts):
+    def query(*args, **options):
+        return cli("query", "--from", "-", *args, input=lines(hosts), **options).stdout
+
+    rows = list(csv.reader(query("--csv", "--where=index=2", "--fields=name").splitlines()))
+    assert rows == [["hostname", "name"], *([n, "gfx90a"] for n in INSTINCTS), ["viz", "gfx1032"]]
+    assert query("--where=name=gfx906").startswith("n[08-10] (3 hosts):\nno GPU fits the terms\n")
+    assert len(json.loads(query("--json", "--where=name=gfx1", status=1))["hosts"]) == 2

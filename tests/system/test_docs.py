@@ -1,0 +1,72 @@
+"""The documentation's examples run, and its lists are those of the code."""
+
+import asyncio
+import re
+import shutil
+import sys
+
+import pytest
+
+from harness.docs import console_examples, man_examples
+from harness.process import SOURCE, run
+from sim.node import build_dir, built
+
+
+def shell(daemon, script, **options):
+    env = daemon.env()
+    env["PATH"] = f"{build_dir()}:{env['PATH']}"
+    return run("bash", "-eo", "pipefail", "-c", script, env=env, **options).stdout
+
+
+@pytest.mark.parametrize("command, output", console_examples("README.md"))
+def test_readme(served, command, output):
+    fixtures = SOURCE / "tests/codeobj/fixtures"
+    assert shell(served("mi210-x8"), command, cwd=fixtures, status=None) == output
+
+
+def test_protocol_examples(served):
+    daemon = served("mi210-x8")
+    one_liner, python = man_examples("gpuinfo-protocol.7")
+    assert shell(daemon, one_liner) == "gfx90a:sramecc+:xnack-\n" * 8
+    assert run(sys.executable, "-I", "-c", python, env=daemon.env()).stdout == "0,1\n"
+
+
+def test_cli_examples(served, tmp_path):
+    daemon = served("mi210-x8")
+    build, pick, cluster = man_examples("gpuinfo-cli.1")
+    assert shell(daemon, build) == "-DCMAKE_HIP_ARCHITECTURES=gfx90a\n"
+    assert len(re.findall(r"Device Type: +GPU", shell(daemon, pick))) == 4
+    srun = 'srun() { for _ in $(seq "$2"); do "${@:3}"; done; }\n'
+    assert "(64 hosts):\nGPUs 0-7" in shell(daemon, srun + cluster, cwd=tmp_path)
+
+
+def test_third_party_client(served):
+    aiorpcx = pytest.importorskip("aiorpcx")
+
+    peer = aiorpcx.JSONRPCConnection(aiorpcx.JSONRPCv2)
+
+    async def talk(client):
+        batch = [aiorpcx.Request("pick", {"count": 2}), aiorpcx.Notification("health", {})]
+        first, query = peer.send_request(aiorpcx.Request("query", []))
+        second, results = peer.send_batch(aiorpcx.Batch([*batch, aiorpcx.Request("nonsense", [])]))
+        client.send(first + b"\n" + second + b"\n")
+        peer.receive_message(client.lines.readline())
+        peer.receive_message(client.lines.readline())
+        return query.result(), *results.result()
+
+    with served("mi210-x8").connect() as client:
+        inventory, pick, error = asyncio.run(talk(client))
+    assert (len(inventory["gpus"]), pick["rocr_visible_devices"], error.code) == (8, "0,1", -32601)
+
+
+def test_schema_and_manual_list_the_fields_of_the_code(tmp_path):
+    files = [SOURCE / "proto/gpuinfo.schema.json", SOURCE / "man/gpuinfo-protocol.7"]
+    copies = [shutil.copyfile(file, tmp_path / file.name) for file in files]
+    run(sys.executable, SOURCE / "proto/sync-fields.py", built("gpuinfo-cli"), *copies)
+    assert [c.read_text() for c in copies] == [f.read_text() for f in files], "make sync-fields"
+
+
+def test_manual_names_each_problem():
+    codes = re.findall(r'#define PROBLEM_\w+ "(\w+)"', (SOURCE / "proto/problem.h").read_text())
+    manual = (SOURCE / "man/gpuinfod.8").read_text()
+    assert codes and [code for code in codes if not re.search(rf"\b{code}\b", manual)] == []

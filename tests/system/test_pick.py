@@ -1,0 +1,54 @@
+"""Picking GPUs. tests/unit/test-pick.c holds the choice itself against exhaustive search."""
+
+import pytest
+
+from harness.rocminfo import gpu_agents
+from sim.node import outside_cgroup
+
+
+@pytest.mark.parametrize(
+    "machine, args, picked",
+    [
+        ("mi210-x8", "--count 4", "0,1,2,3"),
+        ("mi210-x8", "--count 4 --exclude 1", "4,5,6,7"),
+        ("mi210-x8", "--count 2 --exclude 0-2 --exclude 4", "5,6"),
+        ("mi210-x8", "--count 2 --where numa_node=1", "4,5"),
+        ("gfx90a-cpx", "--count 8 --exclude 3", "8,9,10,11,12,13,14,15"),
+        # The second GPU is unknown to the runtime, but its mask counts it.
+        ("mixed", "--count 2", "0,2"),
+    ],
+)
+def test_choice(served, machine, args, picked):
+    assert served(machine).cli("pick", *args.split()).stdout == picked + "\n"
+
+
+@pytest.mark.parametrize("machine, hidden", [("mi210-x8", [0, 5]), ("mixed", [0])])
+def test_the_job_gets_what_was_picked(served, runtime, machine, hidden):
+    daemon = served(machine, runtime)
+    faults = outside_cgroup(*(daemon.node.gpus[index] for index in hidden))
+    count = "3" if machine == "mi210-x8" else "1"
+    result = daemon.cli_json("pick", "--count", count, faults=faults)
+    agents = gpu_agents(daemon.env(faults, ROCR_VISIBLE_DEVICES=result["rocr_visible_devices"]))
+    inventory = daemon.call("query")["gpus"]
+    assert len(agents) == int(count)
+    assert [int(agent["BDFID"]) for agent in agents] == [
+        inventory[gpu["index"]]["bdfid"] for gpu in result["gpus"]
+    ]
+    assert all(gpu["render_node"] and gpu["local_cpus"] for gpu in result["gpus"])
+
+
+def test_stays_within_the_callers_mask(served):
+    daemon = served("mi210-x8")
+    assert daemon.cli("pick", "--count=2", env={"ROCR_VISIBLE_DEVICES": "0,7,6"}).stdout == "7,6\n"
+    result = daemon.cli("pick", "--count=1", env={"HIP_VISIBLE_DEVICES": "5"})
+    assert result.stdout == "5\n" and "unset HIP_VISIBLE_DEVICES" in result.stderr
+
+
+def test_too_many_is_a_no(served):
+    result = served("mi210-x8").cli("pick", "--count", "8", "--exclude", "2", status=1)
+    assert result.stdout == "" and "only 7 of the 8" in result.stderr
+
+
+@pytest.mark.parametrize("args", ["", "--count 0", "--count x", "--count 1 --exclude 3-1"])
+def test_bad_usage(served, args):
+    assert "--" in served("mi210").cli("pick", *args.split(), status=2).stderr
