@@ -19,6 +19,7 @@ libdaemon_a_SOURCES = \
 	daemon/probe/system.c daemon/probe/system.h \
 	daemon/server/budget.h \
 	daemon/server/conn.c \
+	daemon/server/input.c \
 	daemon/server/listener.c daemon/server/listener.h \
 	daemon/server/output.c \
 	daemon/server/quota.c \

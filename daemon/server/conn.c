@@ -9,7 +9,6 @@
 
 #include <unistd.h>
 
-#define READ_BYTES 16384
 /* Replies to pipelined requests are sent together, up to about this size. */
 #define COALESCE_BYTES 16384
 /* libuv has no event for a hang-up alone, but reports one as whichever event was asked for. */
@@ -62,7 +61,7 @@ void conn_check_deadline(struct conn *conn)
 
 	if (conn->events == UV_WRITABLE && waited_ms >= REPLY_DEADLINE_MS)
 		conn_drop(conn, RPC_LIMIT, "a reply was not read in time");
-	else if (conn->events == UV_READABLE && waited_ms >= REQUEST_DEADLINE_MS)
+	else if (conn->events != UV_WRITABLE && waited_ms >= REQUEST_DEADLINE_MS)
 		conn_drop(conn, RPC_LIMIT,
 			  "a request did not end in time; end each with a newline");
 }
@@ -77,11 +76,7 @@ static void rest(struct conn *conn, enum conn_state state, int events, bool stal
 		conn->stalled_at = 0;
 	} else if (!conn->stalled_at) {
 		conn->stalled_at = uv_now(conn->poll.loop);
-		server_watch_deadlines(conn->server);
-	}
-	if (conn->in_start == conn->in.len) {
-		buffer_free(&conn->in);
-		conn->in_start = 0;
+		server_sweep_soon(conn->server);
 	}
 	output_trim(conn);
 	quota_charge(conn);
@@ -97,26 +92,6 @@ static bool flush(struct conn *conn)
 	else if (r < 0)
 		conn_close(conn);
 	return r == 0;
-}
-
-/* Finds the first line. The last one needs no newline if the client has shut its side. */
-static bool find_line(const struct conn *conn, size_t *len)
-{
-	size_t available = conn->in.len - conn->in_start;
-	const char *start = available ? conn->in.data + conn->in_start : NULL;
-	const char *newline = available ? memchr(start, '\n', available) : NULL;
-
-	*len = newline ? (size_t)(newline - start) : available;
-	return newline || (available && conn->in_ended) || available > REQUEST_BYTES_MAX;
-}
-
-static void consume_line(struct conn *conn, size_t len)
-{
-	conn->in_start += len;
-	conn->discarding = conn->in_start == conn->in.len && !conn->in_ended;
-	conn->in_start += conn->in_start < conn->in.len;
-	conn->line = (struct rpc_line){ 0 };
-	conn->stalled_at = 0;
 }
 
 struct dispatch {
@@ -155,72 +130,81 @@ static bool answer(struct conn *conn, size_t len)
 	if (progress == RPC_WAIT)
 		return false;
 	conn->asked_us = 0;
+	conn->active_at = uv_now(conn->poll.loop);
 	conn->server->stats.requests++;
 	conn->server->stats.errors += dispatch.step.failed;
 	if (progress == RPC_DONE)
-		consume_line(conn, len);
+		input_consume_line(conn, len);
 	return true;
 }
 
 static void rest_without_request(struct conn *conn)
 {
+	input_trim(conn);
 	if (!conn->in_ended)
-		rest(conn, CONN_IDLE, UV_READABLE,
-		     conn->in_start < conn->in.len || conn->discarding);
+		rest(conn, CONN_IDLE, UV_READABLE, input_is_midway(conn));
 	else if (conn->subscribed)
 		rest(conn, CONN_IDLE, HANG_UP, false);
 	else
 		conn_close(conn);
 }
 
-void conn_run(struct conn *conn, bool has_turn)
+/* Listening on spares four system calls to a client that sends nothing meanwhile. */
+static void rest_with_request(struct conn *conn, enum conn_state state)
 {
-	bool waits = conn->state == CONN_WAITING;
-	size_t len;
-
-	if (conn->events == UV_WRITABLE && !flush(conn))
-		return;
-	if (!waits && find_line(conn, &len) && (has_turn || turns_may_go_at_once(conn, len)))
-		waits = !answer(conn, len);
-	/* An event must not land in the middle of a batch's reply. */
-	if (conn->changes && !conn->line.answered) {
-		conn->server->ops->write_event(conn->server->data, conn->changes,
-					       output_buffer(conn));
-		conn->changes = 0;
-	}
-	if (!waits && find_line(conn, &len)) {
-		if ((!conn->shared && conn->out.len < COALESCE_BYTES) || flush(conn))
-			rest(conn, CONN_QUEUED, HANG_UP, false);
-	} else if (!flush(conn)) {
-		return;
-	} else if (waits) {
-		/* Reading on spares two system calls to a client that sends nothing meanwhile. */
-		rest(conn, CONN_WAITING, conn->events == UV_READABLE ? UV_READABLE : HANG_UP,
-		     false);
-	} else {
-		rest_without_request(conn);
-	}
+	rest(conn, state, conn->events == UV_READABLE ? UV_READABLE : HANG_UP, false);
 }
 
-static void receive(struct conn *conn)
+static void add_event(struct conn *conn)
 {
-	char bytes[READ_BYTES], *start = bytes;
-	ssize_t n = recv(conn->fd, bytes, sizeof(bytes), MSG_DONTWAIT);
+	const struct server *server = conn->server;
 
-	if (n <= 0) {
-		conn->in_ended = n == 0 || errno != EAGAIN;
+	/* It must not land in the middle of a batch's reply. */
+	if (!conn->changes || conn->line.answered)
 		return;
-	}
-	if (conn->discarding) {
-		start = memchr(bytes, '\n', (size_t)n);
-		if (!start++)
-			return;
-		conn->discarding = false;
-		conn->stalled_at = 0;
-	}
-	buffer_consume(&conn->in, conn->in_start);
-	conn->in_start = 0;
-	buffer_add(&conn->in, start, (size_t)(bytes + n - start));
+	server->ops->write_event(server->data, conn->changes, output_buffer(conn));
+	conn->changes = 0;
+}
+
+static bool may_coalesce(const struct conn *conn)
+{
+	return !conn->shared && conn->out.len < COALESCE_BYTES && !quota_is_tight(conn);
+}
+
+/* Sends what there is, and rests in @state if a request is left. */
+static void end_run(struct conn *conn, enum conn_state state)
+{
+	size_t len;
+	bool has_request = input_find_line(conn, &len);
+
+	add_event(conn);
+	if (!(has_request && state == CONN_BACKLOGGED && may_coalesce(conn)) && !flush(conn))
+		return;
+	if (has_request)
+		rest_with_request(conn, state);
+	else
+		rest_without_request(conn);
+}
+
+void conn_run(struct conn *conn, bool has_turn)
+{
+	bool was_blocked = conn->events == UV_WRITABLE;
+	size_t len;
+
+	if (was_blocked && !flush(conn))
+		return;
+	if (has_turn && input_is_midway(conn) && !input_find_line(conn, &len))
+		input_receive(conn);
+	if (!input_find_line(conn, &len))
+		end_run(conn, CONN_IDLE);
+	else if (!has_turn && (was_blocked || input_held(conn) > PROMPT_REQUEST_BYTES))
+		end_run(conn, CONN_BACKLOGGED);
+	else if (!has_turn && !turns_may_go_at_once(conn))
+		end_run(conn, CONN_QUEUED);
+	else if (quota_is_tight(conn) && !output_has_room(conn))
+		rest(conn, CONN_IDLE, UV_WRITABLE, true);
+	else
+		end_run(conn, answer(conn, len) ? CONN_BACKLOGGED : CONN_WAITING);
 }
 
 static void serve(struct conn *conn, bool readable)
@@ -228,7 +212,7 @@ static void serve(struct conn *conn, bool readable)
 	int64_t started_us = clock_now_us();
 
 	if (readable)
-		receive(conn);
+		input_receive(conn);
 	conn_run(conn, false);
 	turns_charge(conn, clock_now_us() - started_us);
 }
@@ -237,13 +221,14 @@ static void on_poll(uv_poll_t *poll, int status, int events)
 {
 	struct conn *conn = poll->data;
 
-	if (status < 0 || events & HANG_UP) {
+	if (status < 0 || events & HANG_UP)
 		conn_close(conn);
-	} else if (conn->state == CONN_WAITING) {
-		rest(conn, CONN_WAITING, HANG_UP, false);
-	} else {
+	else if (conn->state != CONN_IDLE)
+		rest(conn, conn->state, HANG_UP, conn->stalled_at);
+	else if (events & UV_READABLE && input_is_midway(conn) && !turns_may_go_at_once(conn))
+		rest(conn, CONN_BACKLOGGED, HANG_UP, true); /* to read on in its turn */
+	else
 		serve(conn, events & UV_READABLE);
-	}
 }
 
 void conn_open(struct server *server, struct peer *peer, int fd)
@@ -259,6 +244,7 @@ void conn_open(struct server *server, struct peer *peer, int fd)
 	conn->server = server;
 	conn->peer = peer;
 	conn->fd = fd;
+	conn->active_at = uv_now(conn->poll.loop);
 	TAILQ_INSERT_TAIL(&peer->conns, conn, link);
 	peer->conn_count++;
 	server->stats.connections++;

@@ -2,6 +2,7 @@
 
 #include "proto/inventory-text.h"
 
+#include <poll.h>
 #include <sys/param.h>
 
 /* The spare buffer is not kept if one huge reply has blown it up. */
@@ -71,6 +72,12 @@ void output_unshare(struct conn *conn)
 		buffer_add(&rest, part->iov_base, part->iov_len);
 	reset(conn);
 	conn->out = rest;
+}
+
+/* A Unix socket polls as writable only while three quarters of its buffer are free. */
+bool output_has_room(const struct conn *conn)
+{
+	return poll(&(struct pollfd){ conn->fd, POLLOUT, 0 }, 1, 0) != 0;
 }
 
 int output_flush(struct conn *conn)

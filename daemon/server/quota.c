@@ -2,10 +2,13 @@
 #include "daemon/server/server.h"
 #include "proto/base/alloc.h"
 
+#include <malloc.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 
 #define ROOT 0
+/* Less is not worth giving back. */
+#define TRIM_BYTES_MIN (256 << 10)
 
 void quota_init(struct server *server)
 {
@@ -32,23 +35,46 @@ static struct peer *find_or_add(struct server *server, uid_t uid)
 	peer = xcalloc(1, sizeof(*peer));
 	peer->uid = uid;
 	TAILQ_INIT(&peer->conns);
-	TAILQ_INIT(&peer->queued);
 	LIST_INSERT_HEAD(&server->peers, peer, link);
 	return peer;
 }
 
-/* When all connections are taken, the user with the most gives one up for root or a smaller user.
+/* Of equals, the one that came first, and root only if there is no other. */
+static struct peer *most_connected(struct server *server)
+{
+	struct peer *peer, *most = LIST_FIRST(&server->peers);
+
+	LIST_FOREACH(peer, &server->peers, link)
+		if (peer->conn_count > most->conn_count ||
+		    (peer->conn_count == most->conn_count && peer->uid != ROOT))
+			most = peer;
+	return most;
+}
+
+/* Probably one that was leaked. Subscribers are quiet by nature, and go last. */
+static struct conn *least_missed(const struct peer *peer)
+{
+	struct conn *conn, *least = TAILQ_FIRST(&peer->conns);
+
+	TAILQ_FOREACH(conn, &peer->conns, link)
+		if (conn->subscribed == least->subscribed ? conn->active_at < least->active_at
+							  : least->subscribed)
+			least = conn;
+	return least;
+}
+
+/*
+ * When all connections are taken, the user with the most gives one up: for root, for a user who
+ * has fewer, and for one who has none, since subordinate UIDs let one person be thousands of users.
  */
 static bool make_room(struct server *server, const struct peer *newcomer)
 {
-	struct peer *peer, *largest = NULL;
+	const struct peer *most = most_connected(server);
 
-	LIST_FOREACH(peer, &server->peers, link)
-		if (peer->uid != ROOT && peer->conn_count > (largest ? largest->conn_count : 0))
-			largest = peer;
-	if (!largest || (newcomer->uid != ROOT && largest->conn_count <= newcomer->conn_count + 1))
+	if (newcomer->uid != ROOT && newcomer->conn_count &&
+	    most->conn_count <= newcomer->conn_count + 1)
 		return false;
-	conn_drop(TAILQ_LAST(&largest->conns, conn_list), RPC_BUSY,
+	conn_drop(least_missed(most), RPC_BUSY,
 		  "too many connections, and this user has the most; close some");
 	return true;
 }
@@ -107,6 +133,12 @@ static struct peer *largest_holder(struct server *server)
 	return largest;
 }
 
+bool quota_is_tight(const struct conn *conn)
+{
+	return conn->peer->queued_bytes > TIGHT_BYTES_PER_UID ||
+	       conn->server->queued_bytes > TIGHT_BYTES;
+}
+
 void quota_charge(struct conn *conn)
 {
 	set_queued(conn, conn->in.capacity + conn->out.capacity);
@@ -124,7 +156,7 @@ void quota_release(struct conn *conn)
 	conn->server->has_idle_peers |= !--conn->peer->conn_count;
 }
 
-void quota_forget_idle_peers(struct server *server)
+static void forget_idle_peers(struct server *server)
 {
 	struct peer *next = server->has_idle_peers ? LIST_FIRST(&server->peers) : NULL;
 
@@ -136,4 +168,27 @@ void quota_forget_idle_peers(struct server *server)
 			free(peer);
 		}
 	}
+}
+
+static bool has_shrunk(struct server *server)
+{
+	size_t bytes = server->queued_bytes + server->stats.connections * sizeof(struct conn);
+
+	server->peak_bytes = MAX(server->peak_bytes, bytes);
+	return server->peak_bytes > 2 * bytes + TRIM_BYTES_MIN;
+}
+
+void quota_end_pass(struct server *server)
+{
+	forget_idle_peers(server);
+	if (has_shrunk(server))
+		server_sweep_soon(server);
+}
+
+void quota_trim(struct server *server)
+{
+	if (!has_shrunk(server))
+		return;
+	server->peak_bytes = 0;
+	malloc_trim(0);
 }

@@ -2,6 +2,7 @@
 
 #include "daemon/server/budget.h"
 #include "proto/base/alloc.h"
+#include "proto/base/clock.h"
 #include "proto/base/log.h"
 
 #include <fcntl.h>
@@ -9,8 +10,6 @@
 
 #define SWEEP_INTERVAL_MS 1000
 #define RESUME_MS 100
-/* A flood of connections must not keep the loop from those that are open. */
-#define ACCEPTS_PER_PASS 8
 
 void server_log(struct server *server, uid_t uid, const char *what)
 {
@@ -44,16 +43,17 @@ static void check_deadline(struct conn *conn, unsigned int argument UNUSED)
 {
 	if (!conn->stalled_at)
 		return;
-	server_watch_deadlines(conn->server);
+	server_sweep_soon(conn->server);
 	conn_check_deadline(conn);
 }
 
 static void on_sweep(uv_timer_t *timer)
 {
 	each_conn(timer->data, check_deadline, 0);
+	quota_trim(timer->data);
 }
 
-void server_watch_deadlines(struct server *server)
+void server_sweep_soon(struct server *server)
 {
 	if (!uv_is_active((uv_handle_t *)&server->sweep))
 		uv_timer_start(&server->sweep, on_sweep, SWEEP_INTERVAL_MS, 0);
@@ -70,7 +70,7 @@ static void announce(struct conn *conn, unsigned int changes)
 	if (!conn->subscribed)
 		return;
 	conn->changes |= changes;
-	if (conn->events != UV_WRITABLE)
+	if (conn->state != CONN_BACKLOGGED && conn->events != UV_WRITABLE)
 		turns_set_state(conn, CONN_QUEUED);
 }
 
@@ -141,8 +141,9 @@ static void refuse_for_descriptors(struct server *server)
 static void on_connection(uv_poll_t *poll, int status UNUSED, int events UNUSED)
 {
 	struct server *server = poll->data;
+	int64_t end_us = clock_now_us() + ACCEPT_SLICE_US;
 
-	for (int i = 0; i < ACCEPTS_PER_PASS; i++) {
+	do {
 		int fd = accept4(server->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 
 		if (fd >= 0) {
@@ -152,7 +153,7 @@ static void on_connection(uv_poll_t *poll, int status UNUSED, int events UNUSED)
 		if (errno != EAGAIN && errno != ECONNABORTED && errno != EINTR)
 			refuse_for_descriptors(server);
 		return;
-	}
+	} while (clock_now_us() < end_us);
 }
 
 void server_start(struct server *server, uv_loop_t *loop, int fd)
@@ -176,7 +177,7 @@ static void close_conn(struct conn *conn, unsigned int argument UNUSED)
 void server_close(struct server *server)
 {
 	each_conn(server, close_conn, 0);
-	quota_forget_idle_peers(server);
+	quota_end_pass(server);
 	uv_close((uv_handle_t *)&server->poll, NULL);
 	uv_close((uv_handle_t *)&server->turn, NULL);
 	uv_close((uv_handle_t *)&server->pass_end, NULL);

@@ -1,6 +1,6 @@
 /*
- * The connections. server.c accepts them, conn.c reads and answers each, turns.c shares out time
- * among users, and quota.c shares out connections and memory.
+ * The connections. server.c accepts them, and conn.c takes each from input.c's lines to output.c's
+ * replies. turns.c shares out time among users, and quota.c connections and memory.
  */
 #pragma once
 
@@ -13,21 +13,30 @@
 struct conn;
 TAILQ_HEAD(conn_list, conn);
 
+/* Connections that take turns. */
+struct lane {
+	TAILQ_ENTRY(lane) link; /* while it has any */
+	struct conn_list conns;
+	int64_t used_us;
+};
+
 /* All connections of one UID. */
 struct peer {
 	LIST_ENTRY(peer) link;
-	TAILQ_ENTRY(peer) turn_link; /* while it has queued connections */
 	uid_t uid;
-	struct conn_list conns, queued;
+	struct conn_list conns;
+	/* Two, so that a user's bulk work does not hold up their own small requests. */
+	struct lane queued, backlogged;
 	size_t conn_count, queued_bytes;
 	uint64_t pass; /* of the loop, in which it has spent: */
 	int64_t spent_us;
 };
 
 enum conn_state {
-	CONN_IDLE,    /* waits for the socket */
-	CONN_QUEUED,  /* has a request, and waits for its turn */
-	CONN_WAITING, /* for the first probe, or for readings */
+	CONN_IDLE,	 /* waits for the socket */
+	CONN_QUEUED,	 /* has a small request or an event, and waits for its turn */
+	CONN_BACKLOGGED, /* likewise, with a large request, a batch or a pipeline */
+	CONN_WAITING,	 /* for the first probe, or for readings */
 	CONN_CLOSED,
 };
 
@@ -52,7 +61,8 @@ struct conn {
 	size_t shared_at, sent;
 
 	size_t queued_bytes;
-	uint64_t stalled_at; /* since when it has kept us waiting, on the loop's clock; or 0 */
+	uint64_t active_at;  /* when it connected or last had an answer, on the loop's clock */
+	uint64_t stalled_at; /* since when it has kept us waiting; or 0 */
 	bool subscribed;
 	unsigned int changes; /* that a subscriber has yet to be told of */
 };
@@ -81,11 +91,12 @@ struct server {
 	uint64_t pass, logged_at;
 	LIST_HEAD(, peer) peers;
 	bool has_idle_peers;
-	TAILQ_HEAD(, peer) turns;
+	TAILQ_HEAD(, lane) lanes;
+	int64_t least_used_us;
 	struct conn_list waiting;
-	size_t connections_max, connections_per_uid_max, queued_bytes;
-	struct buffer
-		spare_out; /* passes from reply to reply, so that idle connections hold none */
+	size_t connections_max, connections_per_uid_max, queued_bytes, peak_bytes;
+	/* Passes from reply to reply, so that idle connections hold none. */
+	struct buffer spare_out;
 };
 
 /* server.c. Call server_start() once the first two members are set; @fd stays the caller's. */
@@ -97,7 +108,8 @@ void server_wake(struct server *server);
 void server_announce(struct server *server, unsigned int changes);
 /* Stops unread replies from keeping an old inventory alive. */
 void server_unshare(struct server *server);
-void server_watch_deadlines(struct server *server);
+/* Has deadlines checked, and spare memory given back, within a second. */
+void server_sweep_soon(struct server *server);
 void server_log(struct server *server, uid_t uid, const char *what);
 
 /* conn.c */
@@ -110,6 +122,18 @@ void conn_run(struct conn *conn, bool has_turn);
 void conn_check_deadline(struct conn *conn);
 void conn_subscribe(struct conn *conn);
 
+/* input.c */
+void input_receive(struct conn *conn);
+/* The bytes, from in_start on, that are not yet answered. */
+size_t input_held(const struct conn *conn);
+/* Whether a line has begun that is not yet answered, or not yet skipped. */
+bool input_is_midway(const struct conn *conn);
+/* Finds the first line. The last one needs no newline if the client has shut its side. */
+bool input_find_line(const struct conn *conn, size_t *len);
+void input_consume_line(struct conn *conn, size_t len);
+/* Frees the room of the lines that were consumed. */
+void input_trim(struct conn *conn);
+
 /* output.c */
 /* Where to add output. */
 struct buffer *output_buffer(struct conn *conn);
@@ -118,6 +142,8 @@ void output_trim(struct conn *conn);
 /* Makes @inventory's text the next part of the output. */
 void output_share(struct conn *conn, struct inventory *inventory);
 void output_unshare(struct conn *conn);
+/* Whether the client has read enough that the socket would take a usual reply whole. */
+bool output_has_room(const struct conn *conn);
 /* Returns 0 once all is sent, -EAGAIN if the socket is full, or another negative errno. */
 int output_flush(struct conn *conn);
 /* Tells a client that has no connection of ours why, as far as it will take it at once. */
@@ -126,7 +152,7 @@ void output_refuse(int fd, enum rpc_code code, const char *why);
 /* turns.c */
 void turns_init(struct server *server, uv_loop_t *loop);
 void turns_set_state(struct conn *conn, enum conn_state state);
-bool turns_may_go_at_once(struct conn *conn, size_t request_bytes);
+bool turns_may_go_at_once(struct conn *conn);
 void turns_charge(struct conn *conn, int64_t spent_us);
 
 /* quota.c */
@@ -137,4 +163,8 @@ struct peer *quota_admit(struct server *server, uid_t uid, struct error *err);
 void quota_charge(struct conn *conn);
 /* For a connection that closes. A peer with none left lasts until the loop's pass ends. */
 void quota_release(struct conn *conn);
-void quota_forget_idle_peers(struct server *server);
+void quota_end_pass(struct server *server);
+/* Whether @conn should leave in its socket what can stay there, at some cost in speed. */
+bool quota_is_tight(const struct conn *conn);
+/* Gives memory back to the system if a crowd has left. */
+void quota_trim(struct server *server);

@@ -1,27 +1,40 @@
 /*
- * A small request is answered as it arrives. Whatever else there is to do (pipelines, batches,
- * large requests, a user who has had a full slice) is queued, and the queue gets a short slice of
- * each pass of the loop, user by user.
+ * A small request is answered as it arrives, until its user has had a slice of the loop's pass.
+ * Whatever else there is to do waits in a lane, and the lanes together get a short slice of each
+ * pass. The lane that has had the least time goes first, so neither many requests nor costly ones
+ * buy a user more of it.
  */
 #include "daemon/server/budget.h"
 #include "daemon/server/server.h"
 #include "proto/base/clock.h"
 
+static struct lane *neediest_lane(const struct server *server)
+{
+	struct lane *lane, *neediest = TAILQ_FIRST(&server->lanes);
+
+	TAILQ_FOREACH(lane, &server->lanes, link)
+		if (lane->used_us < neediest->used_us)
+			neediest = lane;
+	return neediest;
+}
+
 static void on_turn(uv_idle_t *idle)
 {
 	struct server *server = idle->data;
-	int64_t end_us = clock_now_us() + QUEUE_SLICE_US;
-	struct peer *peer;
+	int64_t now_us = clock_now_us(), end_us = now_us + QUEUE_SLICE_US;
+	struct lane *lane;
 
-	while ((peer = TAILQ_FIRST(&server->turns)) && clock_now_us() < end_us) {
-		struct conn *conn = TAILQ_FIRST(&peer->queued);
+	while (now_us < end_us && (lane = neediest_lane(server))) {
+		struct conn *conn = TAILQ_FIRST(&lane->conns);
+		int64_t started_us = now_us;
 
-		TAILQ_REMOVE(&server->turns, peer, turn_link);
-		TAILQ_INSERT_TAIL(&server->turns, peer, turn_link);
+		server->least_used_us = lane->used_us;
 		turns_set_state(conn, CONN_IDLE);
 		conn_run(conn, true);
+		now_us = clock_now_us();
+		lane->used_us += now_us - started_us;
 	}
-	if (TAILQ_EMPTY(&server->turns))
+	if (TAILQ_EMPTY(&server->lanes))
 		uv_idle_stop(idle);
 }
 
@@ -30,12 +43,12 @@ static void on_pass_end(uv_check_t *check)
 	struct server *server = check->data;
 
 	server->pass++;
-	quota_forget_idle_peers(server);
+	quota_end_pass(server);
 }
 
 void turns_init(struct server *server, uv_loop_t *loop)
 {
-	TAILQ_INIT(&server->turns);
+	TAILQ_INIT(&server->lanes);
 	TAILQ_INIT(&server->waiting);
 	uv_idle_init(loop, &server->turn);
 	uv_check_init(loop, &server->pass_end);
@@ -43,32 +56,51 @@ void turns_init(struct server *server, uv_loop_t *loop)
 	uv_check_start(&server->pass_end, on_pass_end);
 }
 
-void turns_set_state(struct conn *conn, enum conn_state state)
+static struct lane *lane_of(const struct conn *conn)
+{
+	if (conn->state == CONN_QUEUED)
+		return &conn->peer->queued;
+	return conn->state == CONN_BACKLOGGED ? &conn->peer->backlogged : NULL;
+}
+
+static void leave_lane(struct lane *lane, struct conn *conn)
+{
+	TAILQ_REMOVE(&lane->conns, conn, state_link);
+	if (TAILQ_EMPTY(&lane->conns))
+		TAILQ_REMOVE(&conn->server->lanes, lane, link);
+}
+
+static void join_lane(struct lane *lane, struct conn *conn)
 {
 	struct server *server = conn->server;
-	struct peer *peer = conn->peer;
 
+	if (TAILQ_EMPTY(&lane->conns)) {
+		TAILQ_INIT(&lane->conns);
+		TAILQ_INSERT_TAIL(&server->lanes, lane, link);
+		/* Time that it had no use for is not saved up. */
+		if (lane->used_us < server->least_used_us)
+			lane->used_us = server->least_used_us;
+	}
+	TAILQ_INSERT_TAIL(&lane->conns, conn, state_link);
+	uv_idle_start(&server->turn, on_turn);
+}
+
+void turns_set_state(struct conn *conn, enum conn_state state)
+{
 	if (state == conn->state)
 		return;
 	if (conn->state == CONN_WAITING)
-		TAILQ_REMOVE(&server->waiting, conn, state_link);
-	if (conn->state == CONN_QUEUED) {
-		TAILQ_REMOVE(&peer->queued, conn, state_link);
-		if (TAILQ_EMPTY(&peer->queued))
-			TAILQ_REMOVE(&server->turns, peer, turn_link);
-	}
+		TAILQ_REMOVE(&conn->server->waiting, conn, state_link);
+	else if (lane_of(conn))
+		leave_lane(lane_of(conn), conn);
 	conn->state = state;
 	if (state == CONN_WAITING)
-		TAILQ_INSERT_TAIL(&server->waiting, conn, state_link);
-	if (state == CONN_QUEUED) {
-		if (TAILQ_EMPTY(&peer->queued))
-			TAILQ_INSERT_TAIL(&server->turns, peer, turn_link);
-		TAILQ_INSERT_TAIL(&peer->queued, conn, state_link);
-		uv_idle_start(&server->turn, on_turn);
-	}
+		TAILQ_INSERT_TAIL(&conn->server->waiting, conn, state_link);
+	else if (lane_of(conn))
+		join_lane(lane_of(conn), conn);
 }
 
-bool turns_may_go_at_once(struct conn *conn, size_t request_bytes)
+static int64_t *spent_in_pass(const struct conn *conn)
 {
 	struct peer *peer = conn->peer;
 
@@ -76,11 +108,15 @@ bool turns_may_go_at_once(struct conn *conn, size_t request_bytes)
 		peer->pass = conn->server->pass;
 		peer->spent_us = 0;
 	}
-	return conn->state == CONN_IDLE && conn->events != UV_WRITABLE &&
-	       request_bytes <= PROMPT_REQUEST_BYTES && peer->spent_us < PROMPT_SLICE_US;
+	return &peer->spent_us;
+}
+
+bool turns_may_go_at_once(struct conn *conn)
+{
+	return *spent_in_pass(conn) < PROMPT_SLICE_US;
 }
 
 void turns_charge(struct conn *conn, int64_t spent_us)
 {
-	conn->peer->spent_us += spent_us;
+	*spent_in_pass(conn) += spent_us;
 }
