@@ -29,29 +29,35 @@ void rpc_write_refusal(struct buffer *out, enum rpc_code code, const char *messa
 /* jansson spends 80 times a text's size on "[{},{},...]", so it must not see just anything. */
 static int check_limits(const char *text, size_t len, struct error *err)
 {
-	size_t values = 1;
-	bool quoted = false;
+	bool quoted = false, is_batch = false;
+	size_t values = 1, requests = 1;
 	int depth = 0;
 
-	for (size_t i = 0; i < len; i++) {
-		if (quoted && text[i] == '\\')
+	for (size_t i = 0; i < len && depth <= REQUEST_DEPTH_MAX; i++) {
+		if (quoted && text[i] == '\\') {
 			i++;
-		else if (text[i] == '"')
-			quoted = !quoted;
-		else if (quoted)
-			continue;
-		else if (text[i] == ',')
+		} else if (quoted || text[i] == '"') {
+			quoted ^= text[i] == '"';
+		} else if (text[i] == ',') {
 			values++;
-		else if (text[i] == ']' || text[i] == '}')
+			requests += is_batch && depth == 1;
+		} else if (text[i] == '[' || text[i] == '{') {
+			is_batch |= !depth && text[i] == '[';
+			values++;
+			depth++;
+		} else if (text[i] == ']' || text[i] == '}') {
 			depth--;
-		else if ((text[i] == '[' || text[i] == '{') &&
-			 (values++, ++depth > REQUEST_DEPTH_MAX))
-			return error_set(err, -E2BIG, "the request nests deeper than %d levels",
-					 REQUEST_DEPTH_MAX);
+		}
 	}
+	if (depth > REQUEST_DEPTH_MAX)
+		return error_set(err, -E2BIG, "the request nests deeper than %d levels",
+				 REQUEST_DEPTH_MAX);
+	if (requests > BATCH_MAX)
+		return error_set(err, -E2BIG, "the batch has more than %d requests; split it",
+				 BATCH_MAX);
 	if (values > REQUEST_VALUES_MAX)
-		return error_set(err, -E2BIG, "the request has more than %d values",
-				 REQUEST_VALUES_MAX);
+		return error_set(err, -E2BIG, "the request has more than %d values%s",
+				 REQUEST_VALUES_MAX, is_batch ? "; split the batch" : "");
 	return 0;
 }
 
@@ -166,8 +172,6 @@ static json_t *parse_line(const char *text, size_t len, struct buffer *out)
 	} else if (json_is_array(json) && !json_array_size(json)) {
 		code = RPC_INVALID_REQUEST;
 		error_format(&err, "the batch is empty");
-	} else if (json_array_size(json) > BATCH_MAX) {
-		error_format(&err, "the batch has more than %d requests", BATCH_MAX);
 	} else {
 		return json;
 	}

@@ -31,7 +31,18 @@ static void check_response(const json_t *response)
 	assert(json_get_int(error, "code", 0) != RPC_INTERNAL_ERROR);
 }
 
-static void check_reply(const struct buffer *out)
+/* Each of these is due a response. So is a flawed request without one. */
+static size_t count_ids(const json_t *batch)
+{
+	const json_t *request;
+	size_t i, count = 0;
+
+	json_array_foreach(batch, i, request)
+		count += json_object_get(request, "id") != NULL;
+	return count;
+}
+
+static void check_reply(const json_t *request, const struct buffer *out)
 {
 	const json_t *response;
 	json_t *reply;
@@ -39,7 +50,10 @@ static void check_reply(const struct buffer *out)
 
 	assert(out->data[out->len - 1] == '\n');
 	reply = parse_reply(out->data, out->len - 1);
-	if (!json_array_size(reply))
+	if (json_array_size(reply))
+		assert(json_array_size(reply) >= count_ids(request) &&
+		       json_array_size(reply) <= json_array_size(request));
+	else
 		check_response(reply);
 	json_array_foreach(reply, i, response)
 		check_response(response);
@@ -48,6 +62,7 @@ static void check_reply(const struct buffer *out)
 
 static void answer_line(const char *text, size_t len)
 {
+	json_t *request = json_loadb(text, len, JSON_ALLOW_NUL, NULL);
 	struct rpc_line line = { 0 };
 	struct buffer out = { 0 };
 	bool waits = false;
@@ -56,7 +71,10 @@ static void answer_line(const char *text, size_t len)
 	for (int steps = 1; rpc_step(&line, text, len, &step) != RPC_DONE; steps++)
 		assert(steps < 2 * BATCH_MAX);
 	if (out.len)
-		check_reply(&out);
+		check_reply(request, &out);
+	else
+		assert(!json_object_get(request, "id") && !count_ids(request));
+	json_decref(request);
 	buffer_free(&out);
 }
 
