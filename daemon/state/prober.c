@@ -51,6 +51,12 @@ static void close_run(struct probe_run *run)
 	uv_close((uv_handle_t *)&run->deadline, on_closed);
 }
 
+/* The child leads a process group, so that whatever the runtime has started goes with it. */
+static void kill_group(const struct probe_run *run)
+{
+	kill(-run->process.pid, SIGKILL);
+}
+
 static void abandon(struct probe_run *run, json_t *problem)
 {
 	run->reported = run->output_ended = true;
@@ -61,7 +67,7 @@ static void abandon(struct probe_run *run, json_t *problem)
 	if (run->exited)
 		close_run(run);
 	else
-		uv_process_kill(&run->process, SIGKILL);
+		kill_group(run);
 	if (problem)
 		run->prober->on_result(run->prober, NULL, problem);
 }
@@ -155,6 +161,8 @@ static void on_child_exit(uv_process_t *process, int64_t status, int signal)
 {
 	struct probe_run *run = process->data;
 
+	/* A helper that is left would hold the pipes open, and perhaps /dev/kfd. */
+	kill_group(run);
 	run->exited = true;
 	run->status = status;
 	run->signal = signal;
@@ -188,6 +196,7 @@ static int spawn(struct probe_run *run)
 		.exit_cb = on_child_exit,
 		.file = run->prober->executable,
 		.args = (char *[]){ run->prober->executable, "--probe", NULL },
+		.flags = UV_PROCESS_DETACHED,
 		.stdio_count = ARRAY_SIZE(stdio),
 		.stdio = stdio,
 	};
