@@ -50,7 +50,10 @@ static int check(json_t *json, struct error *err)
 	if (schema > SCHEMA_VERSION)
 		return error_set(err, -EBADMSG, "it has schema %lld; upgrade gpuinfo to read that",
 				 schema);
-	if (schema != SCHEMA_VERSION || !gpus)
+	if (schema != SCHEMA_VERSION && gpus)
+		return error_set(err, -EBADMSG, "its 'schema' is not the whole number %d",
+				 SCHEMA_VERSION);
+	if (!gpus)
 		return error_set(
 			err, -EBADMSG,
 			"it is not an inventory; save one with 'gpuinfo-cli query --json'");

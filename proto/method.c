@@ -6,7 +6,7 @@
 const struct method methods[] = {
 	{ "query", "where fields include", method_query, false },
 	{ "topology", "", method_topology, false },
-	{ "arch", JOB_PARAMS, method_arch, false },
+	{ "arch", "unique " JOB_PARAMS, method_arch, false },
 	{ "match", "targets " JOB_PARAMS, method_match, false },
 	{ "pick", "count where exclude " JOB_PARAMS, method_pick, false },
 	{ "status", "where fields max_age_ms", method_status, true },

@@ -19,7 +19,7 @@ int source_connect(const struct cli *cli, struct gpuinfo_client **out, struct er
 		return error_set(err, r, "cannot reach gpuinfod at %s: %s; %s", path, strerror(-r),
 				 r == -EACCES ? "check the permissions of the socket and its folder"
 					      : "start it (systemctl start gpuinfod), or give "
-						"--socket PATH or --from FILE");
+						"--socket PATH");
 	if (cli->timeout_ms >= 0)
 		gpuinfo_client_set_timeout(*out, (int)cli->timeout_ms);
 	return 0;

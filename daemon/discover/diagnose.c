@@ -6,7 +6,6 @@
 #include "proto/protocol.h"
 #include "proto/runtime.h"
 
-#define JOIN_GROUP "add gpuinfod's user to the group '%s'"
 #define ALLOW_DEVICE "allow it in the container's or the unit's device list"
 
 struct case_file {
@@ -16,19 +15,30 @@ struct case_file {
 	json_t *problems;
 };
 
+static void describe_refusal(const char *path, const struct device_access *access, size_t others,
+			     struct buffer *out)
+{
+	buffer_printf(out, "no permission on %s", path);
+	if (others)
+		buffer_printf(out, " and %zu more", others);
+	if (access->error == EPERM)
+		buffer_printf(out, " (group '%s'): a device cgroup denies it; " ALLOW_DEVICE,
+			      access->group);
+	else
+		buffer_printf(out, " (%s); add gpuinfod's user to the group '%s'",
+			      strerror(access->error), access->group);
+}
+
 static json_t *refused(const char *code, const char *path, const struct device_access *access,
 		       size_t others)
 {
-	struct error subject;
+	struct buffer text = { 0 };
+	json_t *problem;
 
-	error_format(&subject, others ? "%s and %zu more" : "%s", path, others);
-	if (access->error == EPERM)
-		return problem_new(code, SEVERITY_ERROR,
-				   "no permission on %s (group '%s'): a device cgroup denies "
-				   "it; " ALLOW_DEVICE,
-				   subject.message, access->group);
-	return problem_new(code, SEVERITY_ERROR, "no permission on %s (%s); " JOIN_GROUP,
-			   subject.message, strerror(access->error), access->group);
+	describe_refusal(path, access, others, &text);
+	problem = problem_new(code, SEVERITY_ERROR, "%s", buffer_text(&text));
+	buffer_free(&text);
+	return problem;
 }
 
 json_t *diagnose_access(const struct scan *scan)
@@ -90,12 +100,10 @@ static void describe_unusable(const struct case_file *file, size_t position, str
 		buffer_puts(out, "no permission on the KFD node's files, as when a device cgroup "
 				 "denies the render node; " ALLOW_DEVICE);
 	else if (json_is(gpu, "unusable_reason", PROBLEM_GPU_NOT_VISIBLE))
-		buffer_puts(out,
-			    "the runtime knows this processor but made no agent for it; see dmesg");
-	else if (file->scan->render_nodes[position].error == EPERM)
-		buffer_printf(out,
-			      "a device cgroup denies permission on %s (group '%s'); " ALLOW_DEVICE,
-			      node, file->scan->render_nodes[position].group);
+		buffer_puts(out, "the runtime knows this processor but made no agent for it; see "
+				 "dmesg, then reload gpuinfod");
+	else if (file->scan->render_nodes[position].error != ENOENT)
+		describe_refusal(node, &file->scan->render_nodes[position], 0, out);
 	else
 		buffer_printf(out, "%s is missing; check udev or, in a container, pass in /dev/dri",
 			      node ? node : "the render node");

@@ -89,8 +89,7 @@ static const char *why_unusable(const struct scan *scan, size_t position, const 
 	if (knowledge->failure)
 		return json_get_text(knowledge->failure, "code");
 	/* Otherwise it went away and came back while the probe ran. */
-	return error == ENOENT || error == EPERM ? PROBLEM_RENDER_UNAVAILABLE
-						 : PROBLEM_PROBE_PENDING;
+	return error ? PROBLEM_RENDER_UNAVAILABLE : PROBLEM_PROBE_PENDING;
 }
 
 static json_t *merge_gpu(const struct scan *scan, size_t position, const json_t *by_identity,

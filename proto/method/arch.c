@@ -1,10 +1,24 @@
 #include "proto/inventory-text.h"
 #include "proto/method.h"
+#include "proto/params.h"
 #include "proto/view.h"
 
 #include "proto/base/json.h"
 
-static void write_result(const struct view *view, struct buffer *out)
+#include <errno.h>
+
+static bool is_repeat(const struct view *view, const struct view_gpu *gpu, const char *unique)
+{
+	bool by_name = unique && !strcmp(unique, "name");
+
+	for (const struct view_gpu *earlier = view->gpus; unique && earlier < gpu; earlier++)
+		if (by_name ? !strcmp(earlier->target.processor, gpu->target.processor)
+			    : target_equal(&earlier->target, &gpu->target))
+			return true;
+	return false;
+}
+
+static void write_result(const struct view *view, const char *unique, struct buffer *out)
 {
 	char id[TARGET_ID_MAX];
 
@@ -13,6 +27,8 @@ static void write_result(const struct view *view, struct buffer *out)
 		buffer_add_json_text_member(out, "reason", view->why_empty.message);
 	buffer_puts(out, ",\"gpus\":[");
 	for (const struct view_gpu *gpu = view->gpus; gpu < view->gpus + view->count; gpu++) {
+		if (is_repeat(view, gpu, unique))
+			continue;
 		buffer_add_json_comma(out);
 		buffer_putc(out, '{');
 		view_write_indices(view, gpu, out);
@@ -25,11 +41,16 @@ static void write_result(const struct view *view, struct buffer *out)
 
 int method_arch(const struct call *call, struct buffer *out, struct error *err)
 {
-	struct view view;
-	int r = view_init(&view, call->inventory, call->params, err);
+	struct view view = { 0 };
+	const char *unique = NULL;
+	int r = params_get_text(call->params, "unique", &unique, err);
 
+	if (unique && strcmp(unique, "name") != 0 && strcmp(unique, "target_id") != 0)
+		r = error_set(err, -EINVAL, "'unique' is name or target_id");
 	if (r == 0)
-		write_result(&view, out);
+		r = view_init(&view, call->inventory, call->params, err);
+	if (r == 0)
+		write_result(&view, unique, out);
 	view_free(&view);
 	return r;
 }

@@ -1,5 +1,6 @@
 """Each way to fail has its own code, and the daemon still lists what sysfs shows."""
 
+from dataclasses import replace
 import errno
 import grp
 
@@ -196,3 +197,13 @@ def test_unreadable_pci_file_is_absent(lab):
     daemon = lab.start("mi210", faults=[Fault("read", errno.EIO, "/sys/*/vbios_version")])
     [gpu] = daemon.call("query")["gpus"]
     assert gpu["usable"] and "vbios" not in gpu
+
+
+def test_runtime_that_skips_a_forbidden_gpu_is_not_asked_for_ever(lab):
+    node = lab.boot("mi210-x8", standin=StandIn())
+    node.standin.machine = replace(node.machine, cards=node.machine.cards[:7])
+    node.sync()
+    node.inject(*no_permission(node.gpus[7].render_node))
+    (problem,) = lab.start(node).call("query")["problems"]
+    assert (problem["code"], problem["gpus"]) == ("render_node_unavailable", [7])
+    assert "add gpuinfod's user to the group" in problem["message"]

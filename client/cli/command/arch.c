@@ -10,42 +10,22 @@ static const char *key(void)
 	return features ? "target_id" : "name";
 }
 
-/* The GPUs to show. The caller owns the array. */
-static json_t *shown_gpus(const json_t *result)
+static void print(struct cli *cli, const json_t *result)
 {
-	json_t *shown = json_array(), *seen = json_object(), *gpu;
+	const json_t *gpu;
 	size_t i;
 
 	json_array_foreach(json_object_get(result, "gpus"), i, gpu) {
-		const char *name = json_get_text(gpu, key());
-
-		if (name && !(unique && json_object_get(seen, name)))
-			json_array_append(shown, gpu);
-		if (name && unique)
-			json_object_set(seen, name, gpu);
-	}
-	json_decref(seen);
-	return shown;
-}
-
-static void print(struct cli *cli, const json_t *result)
-{
-	json_t *shown = shown_gpus(result), *gpu;
-	size_t i;
-
-	json_array_foreach(shown, i, gpu) {
-		text_add_printable(&cli->out, json_get_text(gpu, key()));
+		if (json_get_text(gpu, key()))
+			text_add_printable(&cli->out, json_get_text(gpu, key()));
 		buffer_putc(&cli->out, '\n');
 	}
-	json_decref(shown);
 }
 
 static void tabulate(struct table *table, const json_t *result)
 {
-	json_t *shown = shown_gpus(result);
-
-	report_tabulate(table, shown, "index,visible_index,name,target_id");
-	json_decref(shown);
+	report_tabulate(table, json_object_get(result, "gpus"),
+			"index,visible_index,name,target_id");
 }
 
 static int run(struct cli *cli)
@@ -53,7 +33,7 @@ static int run(struct cli *cli)
 	static const struct report report = { "arch", report_judge_gpus, print, tabulate,
 					      .any_host = true };
 
-	return report_run_job(cli, &report, NULL);
+	return report_run_job(cli, &report, unique ? json_pack("{ss}", "unique", key()) : NULL);
 }
 
 const struct command arch_command = {

@@ -3,13 +3,22 @@
 #include "client/cli/outline.h"
 #include "client/cli/report.h"
 #include "proto/base/json.h"
+#include "proto/problem.h"
 
-#define TABLE_FIELDS                                                                               \
+#define COMMON_FIELDS                                                                              \
 	"index,usable,name,product_name,vram_gib,compute_units,pci_address,partition,numa_node"
-#define CSV_FIELDS TABLE_FIELDS ",target_id,uuid,render_node,vram_bytes"
+#define TABLE_FIELDS COMMON_FIELDS ",unusable_reason"
+#define CSV_FIELDS COMMON_FIELDS ",target_id,uuid,render_node,vram_bytes"
 
 static struct filter filter;
 static bool show_long, show_agents;
+
+static const char *note_on(const json_t *gpu)
+{
+	if (json_get_bool(gpu, "usable"))
+		return NULL;
+	return json_is(gpu, "unusable_reason", PROBLEM_PROBE_PENDING) ? "pending" : "unusable";
+}
 
 static void print_gpus(struct cli *cli, const json_t *gpus)
 {
@@ -35,7 +44,7 @@ static void print_gpus(struct cli *cli, const json_t *gpus)
 		table_add_json(&table, json_object_get(gpu, "pci_address"));
 		table_add_json(&table, json_object_get(gpu, "partition"));
 		table_add_json(&table, json_object_get(gpu, "numa_node"));
-		table_add(&table, json_get_bool(gpu, "usable") ? NULL : "unusable");
+		table_add(&table, note_on(gpu));
 	}
 	table_print(&table, &cli->out);
 }
