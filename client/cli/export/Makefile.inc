@@ -12,3 +12,15 @@ libexport_a_SOURCES = \
 
 gpuinfo_cli_SOURCES += client/cli/export/export.c
 EXPORT_LIBS = libexport.a libmetrics.a
+
+dist_bin_SCRIPTS = contrib/slurm/gpuinfo-slurm-health
+kubernetesdir = $(pkgdatadir)/kubernetes
+dist_kubernetes_DATA = contrib/kubernetes/gpuinfo-nfd.service
+dist_man_MANS += man/gpuinfo-export.1
+EXTRA_DIST += docs/kubernetes.md docs/slurm.md
+
+check_PROGRAMS += tests/unit/test-export
+TESTS += tests/unit/test-export
+tests_unit_test_export_SOURCES = tests/unit/test-export.c $(UNIT_MAIN)
+tests_unit_test_export_CPPFLAGS = $(AM_CPPFLAGS) $(CHECK_CFLAGS)
+tests_unit_test_export_LDADD = $(EXPORT_LIBS) $(CLI_LIBS) $(CHECK_LIBS)

@@ -8,6 +8,9 @@
 
 #include <poll.h>
 
+/* The scrape interval of Prometheus' sample configuration. */
+#define INTERVAL_DEFAULT_MS 15000
+
 static const struct format *const formats[] = {
 	&slurm_gres_format,
 	&slurm_node_format,
@@ -18,15 +21,18 @@ static const struct format *const formats[] = {
 static struct export_options options;
 static const char *output;
 static bool follow;
+static int64_t interval_ms;
 
 static const struct option_spec option_specs[] = {
 	{ "output", "FILE", "replace FILE in one step, or leave it alone", .text = &output },
 	{ "follow", NULL, "keep running, and export again at each change", .flag = &follow },
-	{ "cores", "socket|numa", "Slurm: add Cores=; name what it takes for a socket",
+	{ "interval", "SECONDS", "prometheus: time between exports with --follow",
+	  .seconds_ms = &interval_ms },
+	{ "cores", "socket|numa", "Slurm: add Cores=, with this as its socket",
 	  .text = &options.cores },
 	{ "constrain-devices", NULL, "Slurm: cgroup.conf has ConstrainDevices=yes",
 	  .flag = &options.constrain_devices },
-	{ "include-unsupported", NULL, "Slurm: offer GPUs that the node's ROCm does not know",
+	{ "include-unsupported", NULL, "Slurm: offer GPUs unknown to the node's ROCm",
 	  .flag = &options.include_unsupported },
 	{ "expect", "N", "nfd: fewer usable physical GPUs is unhealthy", .count = &options.expect },
 	{ 0 },
@@ -135,7 +141,7 @@ static int follow_clock(struct cli *cli, struct run *run)
 		return cli_fail(r, &err);
 	gpuinfo_client_close(client);
 	while ((code = on_change(cli, NULL, run)) == EXIT_YES)
-		poll(NULL, 0, run->format->refresh_ms);
+		poll(NULL, 0, interval_ms ? (int)interval_ms : INTERVAL_DEFAULT_MS);
 	return code;
 }
 
@@ -166,7 +172,7 @@ static int find_format(const char *name, const struct format **out, struct error
 static bool is_given(const struct option_spec *spec)
 {
 	return (spec->flag && *spec->flag) || (spec->text && *spec->text) ||
-	       (spec->count && *spec->count);
+	       (spec->count && *spec->count) || (spec->seconds_ms && *spec->seconds_ms);
 }
 
 static int check_options(const struct cli *cli, const struct format *format, struct error *err)
@@ -179,6 +185,8 @@ static int check_options(const struct cli *cli, const struct format *format, str
 	if (follow && cli->from)
 		return error_set(err, -EINVAL,
 				 "--follow needs the daemon; saved inventories do not change");
+	if (interval_ms && !follow)
+		return error_set(err, -EINVAL, "--interval needs --follow");
 	if (output && !*output)
 		return error_set(err, -EINVAL, "--output needs a file name");
 	return 0;
@@ -211,7 +219,7 @@ static int run_export(struct cli *cli)
 		output = NULL;
 	if (!follow)
 		code = export_once(cli, &run);
-	else if (run.format->refresh_ms)
+	else if (run.format->polled)
 		code = follow_clock(cli, &run);
 	else
 		code = follow_changes(cli, on_change, &run);

@@ -23,13 +23,14 @@ struct subject {
 
 struct format {
 	const char *name;
-	const char *options; /* those of export_options that it takes, separated by spaces */
+	const char *options; /* those that it takes besides --output and --follow, separated by
+				spaces */
 
 	/* Adds whole lines for one host. Returns 0 or a negative errno. */
 	int (*write)(const struct subject *subject, struct buffer *out, struct error *err);
 
 	bool node_names; /* many hosts fit in one file, with NodeName= before each line */
-	int refresh_ms;	 /* for --follow, if the text changes without an event */
+	bool polled;	 /* it changes without an event, so --follow goes by the clock */
 };
 
 extern const struct format nfd_format, prometheus_format, slurm_gres_format, slurm_node_format;

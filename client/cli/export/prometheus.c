@@ -3,9 +3,6 @@
 #include "client/cli/source.h"
 #include "client/exporter/metrics.h"
 
-/* Readings change all the time. This is the scrape interval of Prometheus' sample configuration. */
-#define REFRESH_MS 15000
-
 static int write_metrics(const struct subject *subject, struct buffer *out, struct error *err)
 {
 	struct metrics metrics = { 0 };
@@ -23,5 +20,4 @@ static int write_metrics(const struct subject *subject, struct buffer *out, stru
 	return r;
 }
 
-const struct format prometheus_format = { "prometheus", "", write_metrics,
-					  .refresh_ms = REFRESH_MS };
+const struct format prometheus_format = { "prometheus", "interval", write_metrics, .polled = true };

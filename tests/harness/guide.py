@@ -1,0 +1,22 @@
+"""The examples in a page of docs/, so that tests can run them."""
+
+import re
+from typing import Callable
+
+from .process import SOURCE, Result
+
+
+def example(page: str, words: str) -> str:
+    """The one fenced block that holds these words."""
+    blocks = re.findall(r"^```\w+\n(.*?)^```", (SOURCE / "docs" / page).read_text(), re.M | re.S)
+    (block,) = (str(block) for block in blocks if words in block)
+    return block
+
+
+def replay(session: str, shell: Callable[[str], Result]) -> None:
+    """Run each command after a "$ " or "# " prompt, and expect the output shown under it."""
+    steps = re.split(r"^[$#] ", session, flags=re.M)[1:]
+    assert steps
+    for step in steps:
+        command, _, shown = step.partition("\n")
+        assert shell(command).stdout == shown, command
