@@ -55,6 +55,17 @@ def test_partitions_of_one_gpu_are_the_best_linked(served):
     assert lines[9]["Links"].split(",") == ["1"] * 8 + ["16", "-1"] + ["16"] * 6 + ["1"] * 47
 
 
+def test_links_without_a_bandwidth_rank_by_distance(served):
+    """A real MI300X in CPX mode reports these two kinds."""
+    inventory = served("gfx90a-cpx").call("query")
+    inventory["links"]["kinds"] = [
+        {"symbol": "X", "type": "xgmi", "weight": 13, "bandwidth_mb_s": 819200},
+        {"symbol": "Y", "type": "xgmi", "weight": 41},
+    ]
+    lines = gres(export_saved(json.dumps(inventory), "slurm-gres").stdout)
+    assert lines[0]["Links"].split(",") == ["-1"] + ["2"] * 7 + ["1"] * 55
+
+
 @pytest.mark.parametrize("format", SLURM)
 @pytest.mark.parametrize(
     "machine, options, cure",

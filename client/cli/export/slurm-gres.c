@@ -14,30 +14,42 @@ struct links {
 	unsigned int count_by_symbol[256];
 };
 
-static json_int_t xgmi_bandwidth(const json_t *kind)
+/*
+ * KFD gives a pair's total bandwidth, so the node's narrowest XGMI link counts as one. Between
+ * partitioned GPUs it gives none, and all that is left is to rank the links by distance.
+ */
+static json_int_t count_links(const json_t *kinds, const json_t *kind)
 {
-	return json_is(kind, "type", "xgmi") ? json_get_int(kind, "bandwidth_mb_s", 0) : 0;
+	json_int_t narrowest = INT64_MAX, rank = 1;
+	const json_t *other;
+	size_t i;
+
+	json_array_foreach(kinds, i, other) {
+		if (!json_is(other, "type", "xgmi"))
+			continue;
+		narrowest = MIN(narrowest, json_get_int(other, "bandwidth_mb_s", 0));
+		rank += json_get_int(other, "weight", 0) > json_get_int(kind, "weight", 0);
+	}
+	return narrowest > 0 ? json_get_int(kind, "bandwidth_mb_s", 0) / narrowest : rank;
 }
 
-/* KFD gives a pair's total bandwidth, so the node's narrowest XGMI link counts as one. */
 static void read_links(const struct inventory *inventory, struct links *links)
 {
 	const json_t *json = json_object_get(inventory->json, "links");
 	const json_t *kinds = json_object_get(json, "kinds"), *kind;
-	json_int_t unit = INT64_MAX;
 	size_t i;
 
 	*links = (struct links){ .matrix = json_object_get(json, "matrix") };
-	json_array_foreach(kinds, i, kind)
-		if (xgmi_bandwidth(kind) > 0)
-			unit = MIN(unit, xgmi_bandwidth(kind));
 	json_array_foreach(kinds, i, kind) {
 		const char *symbol = json_get_text(kind, "symbol");
-		json_int_t count = MAX(xgmi_bandwidth(kind) / unit, 1);
+		json_int_t count;
 
-		if (symbol && json_is(kind, "type", "xgmi"))
-			links->count_by_symbol[(unsigned char)*symbol] =
-				(unsigned int)MIN(count, LINKS_MAX);
+		if (!symbol || !json_is(kind, "type", "xgmi") ||
+		    links->count_by_symbol[(unsigned char)*symbol])
+			continue;
+		count = count_links(kinds, kind);
+		links->count_by_symbol[(unsigned char)*symbol] =
+			(unsigned int)MIN(count, LINKS_MAX);
 	}
 }
 
