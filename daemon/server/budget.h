@@ -19,7 +19,7 @@
 /* For which a reply may wait for room in the client's socket. */
 #define REPLY_DEADLINE_MS 30000
 
-/* A request up to this size is answered the moment that it arrives; a larger one takes its turn. */
+/* A lone request up to this size is answered as it arrives; any other takes its turn. */
 #define PROMPT_REQUEST_BYTES 2048
 /* Of one pass of the loop: for a user's prompt requests, all queued ones, and new connections. */
 #define PROMPT_SLICE_US 250

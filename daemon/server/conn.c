@@ -186,6 +186,11 @@ static void end_run(struct conn *conn, enum conn_state state)
 		rest_without_request(conn);
 }
 
+static bool is_small_and_alone(const struct conn *conn, size_t len)
+{
+	return len <= PROMPT_REQUEST_BYTES && input_held(conn) <= len + 1;
+}
+
 void conn_run(struct conn *conn, bool has_turn)
 {
 	bool was_blocked = conn->events == UV_WRITABLE;
@@ -197,7 +202,7 @@ void conn_run(struct conn *conn, bool has_turn)
 		input_receive(conn);
 	if (!input_find_line(conn, &len))
 		end_run(conn, CONN_IDLE);
-	else if (!has_turn && (was_blocked || input_held(conn) > PROMPT_REQUEST_BYTES))
+	else if (!has_turn && (was_blocked || !is_small_and_alone(conn, len)))
 		end_run(conn, CONN_BACKLOGGED);
 	else if (!has_turn && !turns_may_go_at_once(conn))
 		end_run(conn, CONN_QUEUED);

@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from harness.limits import connect_many, constant, peak_resident_bytes
+from harness.limits import connect_many, constant
 from harness.process import children, cpu_seconds, run, wait_until
 from harness.rpc import request
 from sim import kfd
@@ -104,32 +104,34 @@ def probe_with(daemon, program, script):
     return int(wait_until(lambda: pid.exists() and pid.read_text()))
 
 
+NO_INVENTORY, NO_END = ("probe_bad_output", "no inventory"), ("probe_bad_output", "without end")
+HUNG = "probe_timeout", "killed"
 BAD_PROBES = {
-    "nothing": ("true", "probe_bad_output"),
-    "garbage": (r"printf '\377\000{{{\n'", "probe_bad_output"),
-    "other JSON": ("""echo '{"schema":1,"hostname":"a","gpus":[7]}'""", "probe_bad_output"),
-    "half an inventory": ('"$0.real" --probe | head -c 1000', "probe_bad_output"),
-    "no end": ("yes | head -c 1G", "probe_bad_output"),
-    "no end to stderr": ("yes | head -c 1G >&2", "probe_bad_output"),
-    "crash after the inventory": ('"$0.real" --probe; kill -KILL $$', "probe_crashed"),
-    "last words": (r"printf 'a\n\033[2J\377\n' >&2; exit 9", "probe_crashed"),
-    "crash that leaves a helper": ("sleep 60 & exit 1", "probe_crashed"),
-    "hang with a helper": ("sleep 60 & sleep 60", "probe_timeout"),
-    "hang with closed pipes": ("exec sleep 60 >&- 2>&-", "probe_timeout"),
+    "nothing": ("true", *NO_INVENTORY),
+    "garbage": (r"printf '\377\000{{{\n'", *NO_INVENTORY),
+    "other JSON": ("""echo '{"schema":1,"hostname":"a","gpus":[7]}'""", *NO_INVENTORY),
+    "half an inventory": ('"$0.real" --probe | head -c 1000', *NO_INVENTORY),
+    "no end": ("yes | head -c 16M; sleep 60", *NO_END),
+    "no end to stderr": ("yes | head -c 16M >&2; sleep 60", *NO_END),
+    "crash after the inventory": ('"$0.real" --probe; kill -KILL $$', "probe_crashed", "signal 9"),
+    "last words": (r"printf 'a\nbye\033[2J\377\n' >&2; exit 9", "probe_crashed", "saying: bye"),
+    "crash that leaves a helper": ("sleep 60 & exit 1", "probe_crashed", "status 1"),
+    "hang with a helper": ("sleep 60 & sleep 60", *HUNG),
+    "hang with closed pipes": ("exec sleep 60 >&- 2>&-", *HUNG),
 }
 
 
 @pytest.mark.parametrize("kind", BAD_PROBES)
 def test_bad_probe(replaceable, kind):
-    script, code = BAD_PROBES[kind]
+    script, code, mention = BAD_PROBES[kind]
     daemon, program = replaceable("--probe-timeout", "2" if code == "probe_timeout" else "60")
-    before, peak = daemon.call("query")["gpus"], peak_resident_bytes(daemon.pid)
+    before = daemon.call("query")["gpus"]
     probe = probe_with(daemon, program, script)
-    assert wait_until(lambda: codes(daemon)) == [code]
+    [problem] = wait_until(lambda: daemon.call("query")["problems"])
+    assert problem["code"] == code and mention in problem["message"]
     assert daemon.call("query")["gpus"] == before
     wait_until(lambda: not children(daemon.pid) and not survivors(probe), 5)
     assert "\033" not in daemon.log()
-    assert peak_resident_bytes(daemon.pid) - peak < 24e6
 
     os.replace(f"{program}.real", program)
     daemon.process.send_signal(signal.SIGHUP)

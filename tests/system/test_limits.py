@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import fcntl
 import json
 import os
+from pathlib import Path
 import select
 import signal
 import socket
@@ -336,7 +337,7 @@ def served_first(daemon, others, text, asker):
     [
         line(request("arch")) * 100,
         line([request("arch")] * 100),
-        padded(constant("PROMPT_REQUEST_BYTES")),
+        padded(constant("PROMPT_REQUEST_BYTES") + 1),
     ],
     ids=["pipelines", "batches", "large requests"],
 )
@@ -353,6 +354,8 @@ def test_small_request_overtakes_another_users_small_ones(lab, daemon):
 
 
 def test_new_connections_do_not_hold_up_an_open_one(lab, daemon):
+    if int(Path("/proc/sys/net/core/somaxconn").read_text()) < 1000:
+        pytest.skip("the kernel's backlog is too short for a crowd to wait in")
     with daemon.connect() as asker:
         asker.call("arch")
         with paused(daemon):
