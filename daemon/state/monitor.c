@@ -1,5 +1,6 @@
 #include "daemon/state/monitor.h"
 
+#include "daemon/server/budget.h"
 #include "daemon/state/vitals.h"
 #include "daemon/worker.h"
 #include "proto/base/alloc.h"
@@ -8,11 +9,12 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* The part of a device that its worker's thread touches, and which may outlive it. */
 struct reading_job {
 	struct device *device;
-	char address[32];
+	struct sensors sensors;
 	struct sensor_pass pass;
 };
 
@@ -50,7 +52,7 @@ static void run(void *data)
 {
 	struct reading_job *job = data;
 
-	sensors_read(job->address, &job->pass);
+	sensors_read(&job->sensors, &job->pass);
 }
 
 static void done(void *data)
@@ -73,21 +75,28 @@ static void done(void *data)
 
 static void free_job(void *data)
 {
-	json_decref(((struct reading_job *)data)->pass.readings);
-	free(data);
+	struct reading_job *job = data;
+
+	sensors_close(&job->sensors);
+	json_decref(job->pass.readings);
+	free(job);
+}
+
+/* Leaves a read that is still under way out of this round. */
+static void give_up(struct device *device)
+{
+	device->awaited = false;
+	vitals_record_overdue(&device->vitals, device->started_us / US_PER_MS, clock_now_ms());
+	set_readings(device, json_object(), false);
 }
 
 static void on_deadline(uv_timer_t *timer)
 {
 	struct monitor *monitor = timer->data;
 
-	for (struct device *device = monitor->devices; device; device = device->next) {
-		if (!device->awaited)
-			continue;
-		device->awaited = false;
-		vitals_record_overdue(&device->vitals, device->started_us / US_PER_MS);
-		set_readings(device, json_object(), false);
-	}
+	for (struct device *device = monitor->devices; device; device = device->next)
+		if (device->awaited)
+			give_up(device);
 	end_round(monitor);
 }
 
@@ -99,11 +108,13 @@ static void start_reading(struct device *device)
 	if (!device->worker) {
 		device->job = xcalloc(1, sizeof(*device->job));
 		device->job->device = device;
-		memcpy(device->job->address, device->address, sizeof(device->address));
+		memcpy(device->job->sensors.pci_address, device->address, sizeof(device->address));
 		device->worker = worker_new(monitor->deadline.loop, &ops, device->job);
 	}
-	if (worker_is_busy(device->worker))
+	if (worker_is_busy(device->worker)) {
+		give_up(device);
 		return;
+	}
 	device->started_us = monitor->round_us;
 	device->awaited = worker_start(device->worker) == 0;
 	monitor->outstanding += device->awaited;
@@ -156,8 +167,17 @@ static void forget_readings(struct device *device)
 	device->vitals.silent_since_ms = device->vitals.error = 0;
 }
 
+/* Those that no client could be given. */
+static long count_spare_descriptors(void)
+{
+	return sysconf(_SC_OPEN_MAX) - CONNECTIONS_MAX - DESCRIPTORS_RESERVED;
+}
+
 void monitor_set_inventory(struct monitor *monitor, const struct inventory *inventory)
 {
+	/* Not at the start, when the server has yet to raise the limit. */
+	if (!monitor->devices)
+		sensors_allow_descriptors(count_spare_descriptors());
 	for (struct device *device = monitor->devices; device; device = device->next) {
 		device->present = false;
 		json_array_clear(device->partitions);
@@ -201,14 +221,12 @@ static const json_t *get_readings(const struct live *live, const struct gpu *gpu
 const struct live *monitor_live(struct monitor *monitor)
 {
 	json_t *problems = (json_t *)monitor->live.problems;
-	int64_t now_us = clock_now_us();
 
 	json_array_clear(problems);
 	for (const struct device *device = monitor->devices; device; device = device->next)
 		if (device->present)
-			vitals_report(&device->vitals, device->address, now_us / US_PER_MS,
-				      problems);
-	monitor->live.age_ms = (now_us - monitor->finished_round_us) / US_PER_MS;
+			vitals_report(&device->vitals, device->address, problems);
+	monitor->live.age_ms = (clock_now_us() - monitor->finished_round_us) / US_PER_MS;
 	return &monitor->live;
 }
 

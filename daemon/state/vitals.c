@@ -35,12 +35,14 @@ void vitals_record(struct vitals *vitals, const struct sensor_pass *pass, int64_
 		record_block(vitals->blocks, reading);
 	if (pass->answered || !vitals->silent_since_ms)
 		vitals->silent_since_ms = pass->answered ? 0 : started_ms;
+	vitals->checked_ms = started_ms;
 	vitals->error = slow ? -ETIMEDOUT : pass->error;
 	memcpy(vitals->failed_file, pass->failed_file, sizeof(vitals->failed_file));
 }
 
-void vitals_record_overdue(struct vitals *vitals, int64_t started_ms)
+void vitals_record_overdue(struct vitals *vitals, int64_t started_ms, int64_t now_ms)
 {
+	vitals->checked_ms = now_ms;
 	if (!vitals->silent_since_ms)
 		vitals->silent_since_ms = started_ms;
 	vitals->error = -ETIMEDOUT;
@@ -70,9 +72,10 @@ static json_t *judge_ecc(const struct vitals *vitals, const char *address)
 	return NULL;
 }
 
-static json_t *judge_reads(const struct vitals *vitals, const char *address, int64_t now_ms)
+static json_t *judge_reads(const struct vitals *vitals, const char *address)
 {
-	if (vitals->silent_since_ms && now_ms - vitals->silent_since_ms >= SILENCE_MAX_MS)
+	if (vitals->silent_since_ms &&
+	    vitals->checked_ms - vitals->silent_since_ms >= SILENCE_MAX_MS)
 		return problem_new(
 			PROBLEM_GPU_UNRESPONSIVE, SEVERITY_ERROR,
 			"the GPU at %s has not answered for a minute or more; see dmesg, "
@@ -93,11 +96,9 @@ static json_t *judge_reads(const struct vitals *vitals, const char *address, int
 	return NULL;
 }
 
-void vitals_report(const struct vitals *vitals, const char *pci_address, int64_t now_ms,
-		   json_t *problems)
+void vitals_report(const struct vitals *vitals, const char *pci_address, json_t *problems)
 {
-	json_t *found[] = { judge_ecc(vitals, pci_address),
-			    judge_reads(vitals, pci_address, now_ms) };
+	json_t *found[] = { judge_ecc(vitals, pci_address), judge_reads(vitals, pci_address) };
 
 	array_foreach(problem, found)
 		if (*problem)

@@ -15,3 +15,7 @@ tests_unit_test_text_SOURCES = tests/unit/test-text.c tests/unit/random.h $(UNIT
 tests_unit_test_text_LDADD = $(UNIT_LIBS)
 tests_unit_test_cli_SOURCES = tests/unit/test-cli.c tests/unit/random.h $(UNIT_MAIN)
 tests_unit_test_cli_LDADD = $(UNIT_LIBS)
+
+UNIT_TESTS += tests/unit/test-vitals
+tests_unit_test_vitals_SOURCES = tests/unit/test-vitals.c tests/unit/random.h $(UNIT_MAIN)
+tests_unit_test_vitals_LDADD = $(DAEMON_LIBS) $(CHECK_LIBS)

@@ -6,12 +6,10 @@
 
 #define GIB 1073741824.0
 #define CSV_FIELDS                                                                                 \
-	"index,pci_address,power_state,responding,busy_percent,memory_busy_percent,vram_used_"     \
-	"bytes,"                                                                                   \
-	"vram_total_bytes,power_watts,power_cap_watts,pcie_speed_gt_s,pcie_width,temperatures."    \
-	"label,"                                                                                   \
-	"temperatures.celsius,clocks.label,clocks.hz,ecc.block,ecc.uncorrectable,ecc.correctable," \
-	"age_ms"
+	"index,pci_address,power_state,responding,busy_percent,memory_busy_percent,"               \
+	"vram_used_bytes,vram_total_bytes,power_watts,power_cap_watts,pcie_speed_gt_s,"            \
+	"pcie_width,temperatures.label,temperatures.celsius,clocks.label,clocks.hz,"               \
+	"ecc.block,ecc.uncorrectable,ecc.correctable,age_ms"
 
 static struct filter filter;
 static int64_t max_age_ms = -1;
@@ -80,8 +78,10 @@ static void add_ecc(struct table *table, const json_t *blocks)
 		uncorrectable += (uint64_t)json_get_int(block, "uncorrectable", 0);
 		correctable += (uint64_t)json_get_int(block, "correctable", 0);
 	}
-	table_addf(table, blocks ? "%ju/%ju" : "", (uintmax_t)uncorrectable,
-		   (uintmax_t)correctable);
+	if (blocks)
+		table_addf(table, "%ju/%ju", (uintmax_t)uncorrectable, (uintmax_t)correctable);
+	else
+		table_add(table, NULL);
 }
 
 static void add_link(struct table *table, const json_t *gpu)
@@ -89,7 +89,10 @@ static void add_link(struct table *table, const json_t *gpu)
 	const json_t *speed = json_object_get(gpu, "pcie_speed_gt_s");
 	json_int_t width = json_get_int(gpu, "pcie_width", 0);
 
-	table_addf(table, speed && width ? "%gGT x%lld" : "", json_number_value(speed), width);
+	if (speed && width)
+		table_addf(table, "%gGT x%lld", json_number_value(speed), width);
+	else
+		table_add(table, NULL);
 }
 
 static const char *unusual_state(const json_t *gpu)
