@@ -13,3 +13,4 @@ gpuinfo_exporter_SOURCES = \
 	client/exporter/scrape.c client/exporter/scrape.h
 gpuinfo_exporter_CPPFLAGS = $(AM_CPPFLAGS) $(MHD_CFLAGS)
 gpuinfo_exporter_LDADD = libmetrics.a libclient.la $(PROTO_LIBS) $(MHD_LIBS)
+dist_man_MANS += man/gpuinfo-exporter.8

@@ -32,7 +32,7 @@ static const struct family isa_families[] = {
 	{ 0 },
 };
 
-const struct subject query_subjects[] = {
+const struct scope query_scopes[] = {
 	{ FAMILIES({ "runtime_info", NULL, "The HSA runtime",
 		     .labels = LABELS("description", "rocm_release", "build", "path") }),
 	  { { "runtime", NULL } } },
@@ -72,7 +72,7 @@ static const struct family ecc_families[] = {
 	{ 0 },
 };
 
-const struct subject status_subjects[] = {
+const struct scope status_scopes[] = {
 	{ reading_families, { EACH_PHYSICAL_GPU } },
 	{ FAMILIES({ "gpu_temperature_celsius", "celsius", .help = "Temperature" }),
 	  { EACH_PHYSICAL_GPU, { "temperatures", LABELS("sensor=label") } } },
@@ -89,7 +89,7 @@ static const struct family health_families[] = {
 	{ 0 },
 };
 
-const struct subject health_subjects[] = {
+const struct scope health_scopes[] = {
 	{ .families = health_families },
 	{ FAMILIES({ "problem", .help = "A problem that 'gpuinfo-cli health' explains" }),
 	  { { "problems", LABELS("code", "severity", "pci_address") } } },
@@ -115,7 +115,7 @@ static const struct family daemon_families[] = {
 	{ 0 },
 };
 
-const struct subject stats_subjects[] = {
+const struct scope stats_scopes[] = {
 	{ .families = daemon_families },
 	{ 0 },
 };

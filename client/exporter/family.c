@@ -20,16 +20,22 @@ static void add_escaped(struct buffer *out, const char *text)
 	}
 }
 
+static const char *key_of(const char *label)
+{
+	const char *equals = strchr(label, '=');
+
+	return equals ? equals + 1 : label;
+}
+
 /* Each label is followed by a comma. An unknown one is left out. */
 static void add_labels(struct buffer *out, const char *const *labels, const json_t *object)
 {
 	for (; labels && *labels; labels++) {
-		const char *end = strchrnul(*labels, '=');
-		const json_t *value = json_object_get(object, *end ? end + 1 : *labels);
+		const json_t *value = json_object_get(object, key_of(*labels));
 
 		if (!json_is_string(value) && !json_is_integer(value))
 			continue;
-		buffer_add(out, *labels, (size_t)(end - *labels));
+		buffer_add(out, *labels, strcspn(*labels, "="));
 		buffer_puts(out, "=\"");
 		if (json_is_string(value))
 			add_escaped(out, json_string_value(value));
@@ -141,17 +147,42 @@ static void add_family(struct buffer *out, const struct family *family, json_t *
 		out->len = start;
 }
 
-void families_write(const struct subject *subjects, const json_t *reply, struct buffer *out)
+void families_write(const struct scope *scopes, const json_t *reply, struct buffer *out)
 {
 	struct buffer labels = { 0 };
 	json_t *objects = json_object();
 
-	for (const struct subject *subject = subjects; subject->families; subject++) {
+	for (const struct scope *scope = scopes; scope->families; scope++) {
 		json_object_clear(objects);
-		find_objects(subject->path, reply, &labels, objects);
-		for (const struct family *family = subject->families; family->name; family++)
+		find_objects(scope->path, reply, &labels, objects);
+		for (const struct family *family = scope->families; family->name; family++)
 			add_family(out, family, objects);
 	}
 	json_decref(objects);
 	buffer_free(&labels);
+}
+
+static void list_keys(json_t *keys, const char *key, const char *const *labels)
+{
+	if (key && !json_has_text(keys, key))
+		json_array_append_new(keys, json_string(key));
+	for (; labels && *labels; labels++)
+		list_keys(keys, key_of(*labels), NULL);
+}
+
+json_t *families_list_keys(const struct scope *scopes, const char *list)
+{
+	json_t *keys = json_array();
+
+	for (const struct scope *scope = scopes; scope->families; scope++) {
+		const char *inner = scope->path[1].key;
+
+		if (!scope->path[0].key || strcmp(scope->path[0].key, list) != 0)
+			continue;
+		list_keys(keys, inner, scope->path[0].labels);
+		for (const struct family *family = scope->families; !inner && family->name;
+		     family++)
+			list_keys(keys, family->key, family->labels);
+	}
+	return keys;
 }

@@ -28,13 +28,15 @@ struct step {
  * The objects that some families are about. Of those with the same labels only the first counts,
  * so no series comes twice. A table ends with an empty row.
  */
-struct subject {
+struct scope {
 	const struct family *families;
 	struct step path[3]; /* ends with an empty step */
 };
 
-void families_write(const struct subject *subjects, const json_t *reply, struct buffer *out);
+void families_write(const struct scope *scopes, const json_t *reply, struct buffer *out);
+
+/* The keys that @scopes read from the objects in the reply's member @list, as an array. */
+json_t *families_list_keys(const struct scope *scopes, const char *list);
 
 /* The tables, by the method whose reply they read. */
-extern const struct subject query_subjects[], status_subjects[], health_subjects[],
-	stats_subjects[];
+extern const struct scope query_scopes[], status_scopes[], health_scopes[], stats_scopes[];

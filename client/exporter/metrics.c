@@ -5,6 +5,7 @@
 #include "proto/method.h"
 
 #include <errno.h>
+#include <malloc.h>
 
 static void add_up(struct buffer *out, bool up)
 {
@@ -18,14 +19,14 @@ void metrics_add_down(struct buffer *out)
 }
 
 /* Adds the metrics in a result, and sets @generation to what tells its inventory from others. */
-static int add_result(const struct subject *subjects, const char *text, size_t len,
+static int add_result(const struct scope *scopes, const char *text, size_t len,
 		      struct buffer *generation, struct buffer *out, struct error *err)
 {
 	json_t *result = json_loadb(text, len, 0, NULL);
 
 	if (!result)
 		return error_set(err, -EPROTO, "the daemon's reply makes no sense");
-	families_write(subjects, result, out);
+	families_write(scopes, result, out);
 	if (generation) {
 		generation->len = 0;
 		buffer_add_json_member(generation, "instance", json_object_get(result, "instance"));
@@ -38,7 +39,7 @@ static int add_result(const struct subject *subjects, const char *text, size_t l
 
 struct question {
 	const char *method, *params;
-	const struct subject *subjects;
+	const struct scope *scopes;
 };
 
 static int ask(struct gpuinfo_client *client, const struct question *question,
@@ -50,19 +51,37 @@ static int ask(struct gpuinfo_client *client, const struct question *question,
 
 	if (r < 0)
 		return error_set(err, r, "%s", gpuinfo_client_get_error(client));
-	return add_result(question->subjects, text, len, generation, out, err);
+	return add_result(question->scopes, text, len, generation, out, err);
+}
+
+/* Parsed, the whole inventory would take more memory than all the rest of the program. */
+static int fetch_inventory(struct metrics *metrics, struct gpuinfo_client *client,
+			   struct error *err)
+{
+	json_t *fields = families_list_keys(query_scopes, "gpus");
+	struct buffer params = { 0 };
+	struct question query = { "query", NULL, query_scopes };
+	int r;
+
+	buffer_puts(&params, "{\"include\":[\"runtime\",\"driver\"]");
+	buffer_add_json_member(&params, "fields", fields);
+	buffer_putc(&params, '}');
+	query.params = buffer_text(&params);
+	metrics->generation.len = metrics->inventory.len = 0;
+	r = ask(client, &query, &metrics->generation, &metrics->inventory, err);
+	json_decref(fields);
+	buffer_free(&params);
+	malloc_trim(0);
+	return r;
 }
 
 static int add_inventory(struct metrics *metrics, struct gpuinfo_client *client,
 			 const char *generation, struct buffer *out, struct error *err)
 {
-	static const struct question query = { "query", NULL, query_subjects };
-	int r = 0;
+	int r = strcmp(generation, buffer_text(&metrics->generation))
+			? fetch_inventory(metrics, client, err)
+			: 0;
 
-	if (strcmp(generation, buffer_text(&metrics->generation)) != 0) {
-		metrics->generation.len = metrics->inventory.len = 0;
-		r = ask(client, &query, &metrics->generation, &metrics->inventory, err);
-	}
 	buffer_add(out, metrics->inventory.data, metrics->inventory.len);
 	return r;
 }
@@ -72,9 +91,9 @@ int metrics_collect(struct metrics *metrics, struct gpuinfo_client *client, stru
 {
 	/* Health is judged by the readings that status has just taken. */
 	static const struct question questions[] = {
-		{ "status", "{\"max_age_ms\":0}", status_subjects },
-		{ "health", NULL, health_subjects },
-		{ "stats", NULL, stats_subjects },
+		{ "status", "{\"max_age_ms\":0}", status_scopes },
+		{ "health", NULL, health_scopes },
+		{ "stats", NULL, stats_scopes },
 	};
 	struct buffer generation = { 0 };
 	size_t start = out->len;
@@ -107,9 +126,9 @@ int metrics_from_inventory(json_t *saved, struct buffer *out, struct error *err)
 		return r;
 	r = method_health(&(struct call){ .inventory = inventory }, &health, err);
 	if (r == 0)
-		r = add_result(health_subjects, health.data, health.len, NULL, out, err);
+		r = add_result(health_scopes, health.data, health.len, NULL, out, err);
 	if (r == 0)
-		families_write(query_subjects, inventory->json, out);
+		families_write(query_scopes, inventory->json, out);
 	buffer_free(&health);
 	inventory_unref(inventory);
 	return r;

@@ -37,12 +37,12 @@ def scraper(lab, server):
 def measure(lab, report, machine, gpus):
     node = lab.boot(machine, standin=StandIn() if gpus > 128 else None)
     daemon = lab.start(node)
-    daemon.call("query")
     # Above the longest turn of the other contender.
     exporter, peer = Exporter(lab, daemon, "--idle-timeout", "600"), node_exporter(lab, node)
     cards = len(node.machine.cards)
     assert len(exporter.scrape().values("gpuinfo_gpu_info")) == gpus
     assert len(peer.scrape().values("node_hwmon_chip_names")) == cards
+    assert peer.scrape().values("node_scrape_collector_success") == [1, 1]
 
     def spent():
         return cpu_seconds(daemon.pid) + cpu_seconds(exporter.pid), cpu_seconds(peer.pid)

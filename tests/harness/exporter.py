@@ -88,6 +88,8 @@ class Exporter(WebServer):
     def __init__(
         self, lab: Lab, source: Daemon | Path, *args: str, launcher: str = "", **options: Any
     ):
+        if isinstance(source, Daemon):
+            source.call("query", fields=["index"])  # waits for the first probe
         path = source.socket if isinstance(source, Daemon) else source
         wrapper = shlex.split(f"{launcher} {os.environ.get('GPUINFO_TEST_WRAPPER', '')}")
         argv = [built("gpuinfo-exporter"), "--socket", path, "--listen", "127.0.0.1:0", *args]
@@ -101,6 +103,9 @@ class Exporter(WebServer):
 
 def node_exporter(lab: Lab, node: Node, *args: str) -> WebServer:
     """With only the collectors that read amdgpu's files, and without metrics about itself."""
+    # Its drm collector gives up at a device without this file, which the real partitions have.
+    for device in node.root.glob("sys/devices/platform/amdgpu_xcp_*"):
+        (device / "uevent").write_text("MODALIAS=platform:amdgpu_xcp\n")
     argv = [
         "prometheus-node-exporter",
         "--web.listen-address=127.0.0.1:0",

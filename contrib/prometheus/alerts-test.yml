@@ -1,0 +1,147 @@
+# promtool test rules alerts-test.yml
+rule_files: [alerts.yml]
+tests:
+  - name: the exporter is down, and another job's target too
+    interval: 1m
+    input_series:
+      - series: 'up{job="gpuinfo",instance="a"}'
+        values: 0x10
+      - series: 'up{job="node",instance="b"}'
+        values: 0x10
+    alert_rule_test:
+      - {eval_time: 4m, alertname: GpuinfoExporterDown, exp_alerts: []}
+      - eval_time: 5m
+        alertname: GpuinfoExporterDown
+        exp_alerts:
+          - exp_labels: {instance: a, job: gpuinfo, severity: warning}
+            exp_annotations:
+              summary: "gpuinfo-exporter on a cannot be scraped"
+              description: "See 'systemctl status gpuinfo-exporter' there."
+
+  - name: one daemon stays down, and one only restarts
+    interval: 1m
+    input_series:
+      - series: 'gpuinfo_up{instance="a"}'
+        values: 0x5
+      - series: 'gpuinfo_up{instance="b"}'
+        values: 1 1 0 0 1
+    alert_rule_test:
+      - eval_time: 3m
+        alertname: GpuinfoDaemonDown
+        exp_alerts:
+          - exp_labels: {instance: a, severity: critical}
+            exp_annotations:
+              summary: "gpuinfod on a does not answer"
+              description: "See 'systemctl status gpuinfod' there."
+
+  - name: one node loses a GPU, and one reloads its driver
+    interval: 1m
+    input_series:
+      - series: 'gpuinfo_problem{instance="a",code="gpu_lost",severity="error",pci_address="0000:03:00.0"}'
+        values: _ 1x5
+      - series: 'gpuinfo_healthy{instance="a"}'
+        values: 1 0x5
+      - series: 'gpuinfo_problem{instance="b",code="gpu_lost",severity="error",pci_address="0000:03:00.0"}'
+        values: _ 1x5
+      - series: 'gpuinfo_healthy{instance="b"}'
+        values: 1 stale
+    alert_rule_test:
+      - {eval_time: 0m, alertname: GpuLost, exp_alerts: []}
+      - eval_time: 1m
+        alertname: GpuLost
+        exp_alerts:
+          - exp_labels: {instance: a, pci_address: "0000:03:00.0", code: gpu_lost, severity: critical}
+            exp_annotations:
+              summary: "GPU 0000:03:00.0 on a is gone"
+              description: "Run 'gpuinfo-cli health' there."
+      - {eval_time: 5m, alertname: GpuNodeUnhealthy, exp_alerts: []}
+
+  - name: an error alerts, and a warning does not
+    interval: 1m
+    input_series:
+      - series: 'gpuinfo_problem{instance="a",code="probe_timeout",severity="error"}'
+        values: 1x5
+      - series: 'gpuinfo_problem{instance="a",code="gpu_passed_through",severity="warning"}'
+        values: 1x5
+      - series: 'gpuinfo_healthy{instance="a"}'
+        values: 0x5
+    alert_rule_test:
+      - {eval_time: 0m, alertname: GpuNodeUnhealthy, exp_alerts: []}
+      - eval_time: 1m
+        alertname: GpuNodeUnhealthy
+        exp_alerts:
+          - exp_labels: {instance: a, code: probe_timeout, severity: critical}
+            exp_annotations:
+              summary: "a is unfit for jobs: probe_timeout"
+              description: "Run 'gpuinfo-cli health' there."
+
+  - name: health stays unknown
+    interval: 1m
+    input_series:
+      - series: 'gpuinfo_up{instance="a"}'
+        values: 1x10
+      - series: 'gpuinfo_up{instance="b"}'
+        values: 1x10
+      - series: 'gpuinfo_healthy{instance="b"}'
+        values: 0x10
+      - series: 'gpuinfo_up{instance="c"}'
+        values: 0x10
+    alert_rule_test:
+      - {eval_time: 9m, alertname: GpuHealthUnknown, exp_alerts: []}
+      - eval_time: 10m
+        alertname: GpuHealthUnknown
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: "The GPUs of a do not settle"
+              description: "Run 'gpuinfo-cli watch' there, and see dmesg."
+
+  - name: a sensor keeps failing
+    interval: 1m
+    input_series:
+      - series: 'gpuinfo_problem{instance="a",code="sensor_read_failed",severity="warning",pci_address="0000:03:00.0"}'
+        values: 1x15
+    alert_rule_test:
+      - {eval_time: 14m, alertname: GpuSensorsFailing, exp_alerts: []}
+      - eval_time: 15m
+        alertname: GpuSensorsFailing
+        exp_alerts:
+          - exp_labels: {instance: a, pci_address: "0000:03:00.0", code: sensor_read_failed, severity: warning}
+            exp_annotations:
+              summary: "Sensors of GPU 0000:03:00.0 on a keep failing"
+              description: "Run 'gpuinfo-cli health' there."
+
+  - name: two hot sensors are one alert
+    interval: 1m
+    input_series:
+      - series: 'gpuinfo_gpu_temperature_celsius{instance="a",pci_address="0000:03:00.0",sensor="junction"}'
+        values: 104x10
+      - series: 'gpuinfo_gpu_temperature_celsius{instance="a",pci_address="0000:03:00.0",sensor="mem"}'
+        values: 101x10
+      - series: 'gpuinfo_gpu_temperature_celsius{instance="b",pci_address="0000:03:00.0",sensor="mem"}'
+        values: 99x10
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: GpuHot
+        exp_alerts:
+          - exp_labels: {instance: a, pci_address: "0000:03:00.0", severity: warning}
+            exp_annotations:
+              summary: "GPU 0000:03:00.0 on a is at 104 C"
+              description: "Check its cooling."
+
+  - name: new correctable errors alert, and old ones do not
+    interval: 1m
+    input_series:
+      - series: 'gpuinfo_gpu_ecc_correctable_errors_total{instance="a",pci_address="0000:03:00.0",block="umc"}'
+        values: 0+3x60
+      - series: 'gpuinfo_gpu_ecc_correctable_errors_total{instance="b",pci_address="0000:03:00.0",block="umc"}'
+        values: 5000x60
+    alert_rule_test:
+      - {eval_time: 10m, alertname: GpuCorrectableEccErrors, exp_alerts: []}
+      - eval_time: 60m
+        alertname: GpuCorrectableEccErrors
+        exp_alerts:
+          - exp_labels: {instance: a, pci_address: "0000:03:00.0", severity: warning}
+            exp_annotations:
+              summary: "GPU 0000:03:00.0 on a corrects many ECC errors"
+              description: "Run 'gpuinfo-cli status --long' there."
