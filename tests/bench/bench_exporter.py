@@ -1,4 +1,7 @@
-"""A scrape, with every sensor read afresh, beside node_exporter on the same files."""
+"""A scrape, with every sensor read afresh, beside node_exporter on the same files.
+
+Its drm collector reads only card0 to card9, so on the larger machines it has less to do than we.
+"""
 
 import socket
 

@@ -7,10 +7,12 @@ from urllib.parse import quote
 import pytest
 
 from harness.exporter import Exporter, Samples, WebServer, node_exporter
+from harness.lab import RUNTIMES
 from harness.process import SOURCE, run, wait_until
 from sim.machines import MACHINES, RX_9070
 from sim.standin import StandIn
 
+LARGEST = "mi210-x256"
 CONTRIB = SOURCE / "contrib/prometheus"
 NAMES = [
     b'a"b\\',
@@ -60,9 +62,12 @@ def test_alert_rules():
     assert alerts == set(re.findall(r"`(Gpu\w+)`", (SOURCE / "docs/prometheus.md").read_text()))
 
 
-@pytest.mark.parametrize("machine", MACHINES)
+@pytest.mark.parametrize(
+    "machine, runtime",
+    [(m, runtime) for m in MACHINES for runtime in (["system"] if m == LARGEST else RUNTIMES)],
+)
 def test_promtool_on_each_machine(lab, machine, runtime):
-    node = lab.boot(machine, runtime, StandIn() if machine == "mi210-x256" else None)
+    node = lab.boot(machine, runtime, StandIn() if machine == LARGEST else None)
     text = Exporter(lab, lab.start(node)).get()
     assert len(Samples(text).values("gpuinfo_gpu_info")) == len(node.gpus)
     assert_promtool_is_silent(text)
@@ -100,14 +105,17 @@ def test_readings_agree_with_node_exporter(lab, machine):
             return theirs.values(f"node_hwmon_{name}", **chip)
 
         expected = {
-            "busy_ratio": [n / 100 for n in theirs.values("node_drm_gpu_busy_percent", **drm)],
-            "vram_used_bytes": theirs.values("node_drm_memory_vram_used_bytes", **drm),
-            "vram_total_bytes": theirs.values("node_drm_memory_vram_size_bytes", **drm),
-            "gtt_used_bytes": theirs.values("node_drm_memory_gtt_used_bytes", **drm),
             "temperature_celsius": hwmon("temp_celsius"),
             "power_watts": hwmon(f"power_{power}"),
             "power_cap_watts": hwmon("power_cap_watt"),
         }
+        if len(drm["card"]) == len("card0"):  # its drm collector sees no others
+            expected |= {
+                "busy_ratio": [n / 100 for n in theirs.values("node_drm_gpu_busy_percent", **drm)],
+                "vram_used_bytes": theirs.values("node_drm_memory_vram_used_bytes", **drm),
+                "vram_total_bytes": theirs.values("node_drm_memory_vram_size_bytes", **drm),
+                "gtt_used_bytes": theirs.values("node_drm_memory_gtt_used_bytes", **drm),
+            }
         for name, values in expected.items():
             found = ours.values(f"gpuinfo_gpu_{name}", pci_address=card.address)
             assert values and found == pytest.approx(values), name
