@@ -7,6 +7,10 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+/* From HIP's source. An earlier release takes an empty mask for none at all. */
+#define HIP_HEEDS_EMPTY_MASK ROCM(5, 6)
+#define HIP_TAKES_UUIDS ROCM(6, 2)
+
 enum {
 	ENDS_LIST = -1,
 	STOPS_RUNTIME = -2,
@@ -57,9 +61,10 @@ static long rocr_resolve(const struct view *view, char *token)
 
 static long hip_resolve(const struct view *view, char *token)
 {
+	bool by_uuid = text_after(token, "GPU-") && view->runtime.release >= HIP_TAKES_UUIDS;
 	uint64_t index;
 
-	for (size_t i = 0; text_after(token, "GPU-") && i < view->count; i++)
+	for (size_t i = 0; by_uuid && i < view->count; i++)
 		if (text_after(*uuid_at(view, i) ? uuid_at(view, i) : "GPU-XX", token))
 			return (long)i;
 	if (!text_to_u64(token, 10, &index) || (token[0] == '0' && token[1]) || index > INT32_MAX)
@@ -113,8 +118,11 @@ bool mask_apply_hip(struct view *view)
 	static const struct dialect hip = { hip_resolve, true };
 	static const char *const names[] = { "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES" };
 
-	array_foreach(name, names)
-		if (job_getenv(&view->job, *name))
+	array_foreach(name, names) {
+		const char *mask = job_getenv(&view->job, *name);
+
+		if (mask && (*mask || view->runtime.release >= HIP_HEEDS_EMPTY_MASK))
 			return apply(view, &hip, *name);
+	}
 	return true;
 }

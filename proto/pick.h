@@ -6,10 +6,10 @@
 #include <stdint.h>
 
 struct candidate {
-	unsigned int physical; /* equal for the partitions of one GPU */
-	uint64_t hive;	       /* 0 if it is in none */
+	uint64_t hive; /* 0 if it is in none */
 	long long numa_node;
-	size_t position; /* the caller's own */
+	size_t position;       /* the caller's own */
+	unsigned int physical; /* equal for the partitions of one GPU */
 	bool chosen;
 };
 

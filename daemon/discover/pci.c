@@ -65,7 +65,9 @@ json_t *pci_scan_cards(void)
 	const struct dirent *entry;
 	char name[32];
 
-	while (bus && (entry = readdir(bus)))
+	if (!bus)
+		return cards;
+	while ((entry = readdir(bus)))
 		if (*entry->d_name != '.' &&
 		    snprintf(name, sizeof(name), "%s", entry->d_name) < (int)sizeof(name))
 			buffer_add(&names, name, sizeof(name));
@@ -76,8 +78,7 @@ json_t *pci_scan_cards(void)
 		json_put(cards, names.data + offset, device < 0 ? NULL : read_card(device));
 		sysfs_close(device);
 	}
-	if (bus)
-		closedir(bus);
+	closedir(bus);
 	buffer_free(&names);
 	return cards;
 }

@@ -194,10 +194,12 @@ static void on_tick(struct scanner *scanner, struct scan *scan)
 	} else if (!node->scan && scanner->trouble) {
 		node->scan = scan_new_empty();
 	}
+	if (!node->scan)
+		return;
 	node->reload_asked &= !scan && !scanner->trouble;
 	if (scan || scanner->trouble != node->trouble)
 		update(node);
-	else if (node->scan)
+	else
 		schedule(node); /* a child that outlived its deadline may have gone since */
 }
 

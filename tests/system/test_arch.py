@@ -128,6 +128,13 @@ def test_hip_mask_counts_what_the_runtime_leaves(served, env, expected):
     assert served(DISTINCT).cli("arch", env=env).stdout.split() == expected.split()
 
 
+def test_hip_mask_goes_by_the_release(served):
+    daemon = served(DISTINCT)
+    uuid = {"HIP_VISIBLE_DEVICES": daemon.node.gpus[1].card.uuid}
+    assert daemon.cli("arch", "--rocm=6.2", env=uuid).stdout == "gfx906\n"
+    assert not daemon.cli("arch", "--rocm=6.2", env={"HIP_VISIBLE_DEVICES": ""}, status=1).stdout
+
+
 def test_ignore_env_and_from_answer_for_the_node(served):
     daemon = served(DISTINCT)
     whole, saved = daemon.cli("arch").stdout, daemon.cli("query", "--json").stdout

@@ -6,7 +6,7 @@
 static size_t random_bytes(uint64_t *seed, char bytes[16])
 {
 	static const char awkward[] =
-		"\"\\\n\x1b\x7f\xc2\x9b\xe2\x80\xae\xed\xa0\xf4\x90\xff\xc0 a{";
+		"\"\\\n\x1b\x7f\xc2\x9b\xe2\x80\xa8\xae\xed\xa0\xf4\x90\xff\xc0 a{";
 	size_t len = random_below(seed, 16);
 
 	for (size_t i = 0; i < len; i++)
@@ -51,7 +51,7 @@ START_TEST(printable_text_steers_no_terminal)
 		text = buffer_text(&out);
 		valid = json_string(text);
 		ck_assert(valid && !strpbrk(text, "\n\x1b\x7f") && !strstr(text, "\xc2\x9b") &&
-			  !strstr(text, "\xe2\x80\xae"));
+			  !strstr(text, "\xe2\x80\xa8"));
 		json_decref(valid);
 		buffer_free(&out);
 	}
