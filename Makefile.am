@@ -26,4 +26,5 @@ include contrib/Makefile.inc
 include systemd/Makefile.inc
 include tests/unit/Makefile.inc
 include tests/bench/Makefile.inc
+include tests/stress/Makefile.inc
 include tests/Makefile.inc

@@ -97,8 +97,8 @@ static void describe_unusable(const struct case_file *file, size_t position, str
 	if (json_is(gpu, "unusable_reason", PROBLEM_GPU_UNSUPPORTED))
 		describe_unsupported(file, gpu, out);
 	else if (json_is(gpu, "unusable_reason", PROBLEM_KFD_NODE_UNREADABLE))
-		buffer_puts(out, "no permission on the KFD node's files, as when a device cgroup "
-				 "denies the render node; " ALLOW_DEVICE);
+		buffer_puts(out, "its KFD node cannot be read; see dmesg or, if a device cgroup "
+				 "denies permission on the render node, " ALLOW_DEVICE);
 	else if (json_is(gpu, "unusable_reason", PROBLEM_GPU_NOT_VISIBLE))
 		buffer_puts(out, "the runtime knows this processor but made no agent for it; see "
 				 "dmesg, then reload gpuinfod");

@@ -121,7 +121,7 @@ void kfd_set_memory(json_t *gpu, uint64_t bytes)
 	json_put(gpu, "vram_gib", json_integer((json_int_t)((bytes + GIB / 2) / GIB)));
 }
 
-static json_t *read_gpu(int node)
+static json_t *read_gpu(int node, bool *incomplete)
 {
 	char properties[SYSFS_PAGE];
 	int r = sysfs_read(node, "properties", properties, sizeof(properties));
@@ -129,8 +129,12 @@ static json_t *read_gpu(int node)
 	json_t *gpu;
 
 	/* A device cgroup hides the files of a GPU's node, and never those of a CPU's. */
-	if (r == -EPERM || (r == -EACCES && (sysfs_read_u64(node, "gpu_id", &id) < 0 || id)))
+	if (r == -EPERM)
 		return json_object();
+	*incomplete |= r <= 0 && r != -EACCES;
+	/* Likewise a GPU keeps its place while its properties fail to read. */
+	if (r <= 0)
+		return sysfs_read_u64(node, "gpu_id", &id) == 0 && id ? json_object() : NULL;
 	gpu = kfd_parse_gpu(properties);
 	if (!gpu)
 		return NULL;
@@ -144,6 +148,7 @@ int kfd_scan(int topology, json_t *gpus, json_t **links)
 {
 	unsigned int *numbers;
 	int count = sysfs_list_numbers(topology, "nodes", &numbers);
+	bool incomplete = false;
 
 	for (int i = 0; i < count && json_array_size(gpus) < GPUS_MAX; i++) {
 		char path[32];
@@ -152,7 +157,7 @@ int kfd_scan(int topology, json_t *gpus, json_t **links)
 
 		snprintf(path, sizeof(path), "nodes/%u", numbers[i]);
 		node = sysfs_open_dir(topology, path);
-		gpu = node < 0 ? NULL : read_gpu(node);
+		gpu = node < 0 ? NULL : read_gpu(node, &incomplete);
 		sysfs_close(node);
 		if (gpu) {
 			json_put(gpu, "kfd_node", json_integer(numbers[i]));
@@ -161,5 +166,5 @@ int kfd_scan(int topology, json_t *gpus, json_t **links)
 	}
 	free(numbers);
 	*links = links_scan(topology, gpus);
-	return count < 0 ? count : 0;
+	return count < 0 ? count : incomplete;
 }

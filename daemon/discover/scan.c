@@ -134,12 +134,14 @@ static struct scan *scan_once(void)
 {
 	struct scan *scan = scan_new_empty();
 	const json_t *gpu;
-	int topology;
+	int topology, r;
 	size_t i;
 
 	scan->fingerprint = scan_fingerprint();
 	topology = sysfs_open_dir(AT_FDCWD, SYSFS_KFD_TOPOLOGY);
-	scan->has_topology = topology >= 0 && kfd_scan(topology, scan->gpus, &scan->links) == 0;
+	r = topology < 0 ? topology : kfd_scan(topology, scan->gpus, &scan->links);
+	scan->has_topology = r >= 0;
+	scan->incomplete = r > 0;
 	sysfs_close(topology);
 	scan->cards = pci_scan_cards();
 	pci_describe_gpus(scan->gpus, scan->cards);

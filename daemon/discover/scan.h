@@ -14,6 +14,7 @@ struct device_access {
 struct scan {
 	uint64_t fingerprint;
 	bool has_topology;
+	bool incomplete;     /* a later scan may find more, though the fingerprint stays */
 	bool driver_in_flux; /* amdgpu is being loaded or unloaded */
 	json_t *gpus, *links, *driver;
 	json_t *cards; /* see pci_scan_cards() */

@@ -44,7 +44,7 @@ static void done(void *data)
 	if (scan && job->forced)
 		scanner->rescans--;
 	/* The driver adds a GPU's files one by one, so a change is looked at twice. */
-	if (scan && job->changed && !scanner->rescans)
+	if (scan && (job->changed || scan->incomplete) && !scanner->rescans)
 		scanner->rescans = 1;
 	scanner->on_tick(scanner, scan);
 }
