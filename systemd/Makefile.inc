@@ -13,6 +13,7 @@ CLEANFILES += $(SERVICES)
 EXTRA_DIST += $(SERVICES:=.in)
 
 # Not the whole of debian/, where a package build leaves its own files.
-EXTRA_DIST += tests/boot/run $(addprefix debian/,changelog control copyright not-installed rules \
-	source/format) $(call find_in_source,$(addprefix debian/*.,default docs examples install \
-	lintian-overrides symbols))
+EXTRA_DIST += $(addprefix debian/,changelog control copyright not-installed rules) \
+	debian/source/format debian/source/lintian-overrides \
+	$(call find_in_source,$(addprefix debian/*.,default docs install links symbols))
+EXTRA_DIST += tests/boot/run

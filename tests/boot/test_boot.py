@@ -148,6 +148,7 @@ def test_amdgpu_loads_late_and_reloads_with_another_major():
     assert not opens_in_unit("/dev/former-kfd")
     wait_until(lambda: problem_codes() == ["no_gpu"])
     assert show("MainPID") == daemon
+    assert show("DeviceAllow").count("char-kfd") == 1 and show("NeedDaemonReload") == "no"
 
 
 def test_the_runtime_starts_on_the_real_kfd(runtime):
