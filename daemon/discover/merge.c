@@ -82,7 +82,8 @@ static const char *why_unusable(const struct scan *scan, size_t position, const 
 	if (!json_object_get(json_array_get(scan->gpus, position), "pci_address"))
 		return PROBLEM_KFD_NODE_UNREADABLE;
 	if (json_is(known, "unusable_reason", PROBLEM_GPU_UNSUPPORTED) ||
-	    json_is(known, "unusable_reason", PROBLEM_GPU_NOT_VISIBLE))
+	    json_is(known, "unusable_reason", PROBLEM_GPU_NOT_VISIBLE) ||
+	    (error && json_is(known, "unusable_reason", PROBLEM_RENDER_UNAVAILABLE)))
 		return verdict;
 	if (!tried)
 		return PROBLEM_PROBE_PENDING;

@@ -1,8 +1,9 @@
 """The examples in the documentation, so that tests can run them."""
 
 import re
+from typing import Callable
 
-from .process import SOURCE
+from .process import SOURCE, Result
 
 ESCAPES = {r"\-": "-", r"\(aq": "'", r"\e": "\\"}
 
@@ -14,7 +15,17 @@ def man_examples(page: str) -> list[str]:
     return [re.sub(escape, lambda match: ESCAPES[match[0]], block) for block in blocks]
 
 
-def console_examples(page: str) -> list[tuple[str, str]]:
-    """Each command in a Markdown file's console blocks, with the output shown for it."""
-    blocks = re.findall(r"^```console\n(.*?)^```$", (SOURCE / page).read_text(), re.S | re.M)
-    return re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks), re.M)
+def example(page: str, words: str) -> str:
+    """The one fenced block, in a page under docs/, that holds these words."""
+    blocks = re.findall(r"^```\w+\n(.*?)^```", (SOURCE / "docs" / page).read_text(), re.M | re.S)
+    (block,) = (str(block) for block in blocks if words in block)
+    return block
+
+
+def replay(session: str, shell: Callable[[str], Result]) -> None:
+    """Run each command after a "$ " or "# " prompt, and expect the output shown under it."""
+    steps = re.split(r"^[$#] ", session, flags=re.M)[1:]
+    assert steps
+    for step in steps:
+        command, _, shown = step.partition("\n")
+        assert shell(command).stdout == shown, command

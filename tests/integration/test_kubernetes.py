@@ -14,7 +14,7 @@ import subprocess
 
 import pytest
 
-from harness import guide
+from harness import docs
 from harness.lab import Lab
 from harness.process import cli, run, wait_until
 
@@ -132,7 +132,7 @@ def test_the_guides_pod_waits_for_the_node_that_fits(kubernetes, served):
     add("mixed", "gfx90a,gfx1030")
     add("unhealthy", "mi210", "--expect", "8")
     kubernetes.start_scheduler()
-    manifest = guide.example("kubernetes.md", "kind: Pod")
+    manifest = docs.example("kubernetes.md", "kind: Pod")
     assert kubernetes.request("/api/v1/namespaces/default/pods", manifest)[0] == 201
     wait_until(lambda: "3 node(s) didn't match" in str(pod()["status"]), START_SECONDS)
     add("fits", "mi210-x8")

@@ -6,7 +6,7 @@ import re
 import pytest
 from slurm_cluster import NODE, Cluster
 
-from harness import guide, rocminfo
+from harness import docs, rocminfo
 from harness.process import wait_until
 from sim import machines
 from sim.hardware import Machine
@@ -59,13 +59,13 @@ def occupy(cluster, gres):
 def test_partitioned_mi300x_from_the_guide(lab):
     node = lab.boot("mi300x-cpx", "6.3.3")
     cluster = Cluster(lab, lab.start(node, "--settle", "0.2"))
-    guide.replay(guide.example("slurm.md", "--cores socket --output"), cluster.sh)
-    health = guide.example("slurm.md", "HealthCheckProgram")
+    docs.replay(docs.example("slurm.md", "--cores socket --output"), cluster.sh)
+    health = docs.example("slurm.md", "HealthCheckProgram")
     health = health.replace("/usr/bin", "/usr/local/bin").replace("=300", "=1")
-    cluster.start(guide.example("slurm.md", "GresTypes") + health)
+    cluster.start(docs.example("slurm.md", "GresTypes") + health)
     assert cluster.complaints() == []
     assert cluster.field("Gres") == "gpu:gfx942:63(S:0-1)"
-    guide.replay(guide.example("slurm.md", "$ srun"), cluster.sh)
+    docs.replay(docs.example("slurm.md", "$ srun"), cluster.sh)
 
     occupy(cluster, "gpu:gfx942:11")
     given, seen = run_job(cluster, "--gres=gpu:gfx942:9")
@@ -156,7 +156,7 @@ def test_interleaved_types_are_right_only_with_constrained_devices(lab):
 def test_dynamic_node(lab):
     cluster = Cluster(lab, lab.start("mi210-x8"))
     cluster.start_controller(GPUS + "MaxNodeCount=4\n")
-    cluster.sh(guide.example("slurm.md", "slurmd -Z"))
+    cluster.sh(docs.example("slurm.md", "slurmd -Z"))
     wait_until(lambda: cluster.field("State").startswith("IDLE"))
     job = "srun --gres=gpu:gfx90a:2 --constraint=amd_instinct_mi210 gpuinfo-cli arch"
     assert cluster.sh(job).stdout == "gfx90a\n" * 2
@@ -172,8 +172,8 @@ def test_many_nodes_from_the_guide(lab, served, others):
         inventory["hostname"] = f"{name}.example.org"
         (cluster.folder / "inventories" / name).write_text(json.dumps(inventory))
     (cluster.folder / "hosts").write_text(f"127.0.0.1 localhost {' '.join(names)}\n")
-    session = guide.example("slurm.md", "--from inventories")
-    guide.replay(session.partition("$ cut")[0] if others else session, cluster.sh)
+    session = docs.example("slurm.md", "--from inventories")
+    docs.replay(session.partition("$ cut")[0] if others else session, cluster.sh)
     cluster.sh("cp gres.conf nodes.conf /etc/slurm")
     cluster.start(
         GPUS + "NodeName=DEFAULT Sockets=2 CoresPerSocket=8 ThreadsPerCore=2\nInclude nodes.conf\n"

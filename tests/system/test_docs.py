@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from harness.docs import console_examples, man_examples
+from harness.docs import example, man_examples, replay
 from harness.process import SOURCE, run
 from sim.node import build_dir, built
 
@@ -15,29 +15,29 @@ from sim.node import build_dir, built
 def shell(daemon, script, **options):
     env = daemon.env()
     env["PATH"] = f"{build_dir()}:{env['PATH']}"
-    return run("bash", "-eo", "pipefail", "-c", script, env=env, **options).stdout
+    return run("bash", "-eo", "pipefail", "-c", script, env=env, **options)
 
 
-@pytest.mark.parametrize("command, output", console_examples("README.md"))
-def test_readme(served, command, output):
-    fixtures = SOURCE / "tests/codeobj/fixtures"
-    assert shell(served("mi210-x8"), command, cwd=fixtures, status=None) == output
+def test_readme(served):
+    options = {"cwd": SOURCE / "tests/codeobj/fixtures", "status": None}
+    session = example("../README.md", "gpuinfo-cli query")
+    replay(session, lambda command: shell(served("mi210-x8"), command, **options))
 
 
 def test_protocol_examples(served):
     daemon = served("mi210-x8")
     one_liner, python = man_examples("gpuinfo-protocol.7")
-    assert shell(daemon, one_liner) == "gfx90a:sramecc+:xnack-\n" * 8
+    assert shell(daemon, one_liner).stdout == "gfx90a:sramecc+:xnack-\n" * 8
     assert run(sys.executable, "-I", "-c", python, env=daemon.env()).stdout == "0,1\n"
 
 
 def test_cli_examples(served, tmp_path):
     daemon = served("mi210-x8")
     build, pick, cluster = man_examples("gpuinfo-cli.1")
-    assert shell(daemon, build) == "-DCMAKE_HIP_ARCHITECTURES=gfx90a\n"
-    assert len(re.findall(r"Device Type: +GPU", shell(daemon, pick))) == 4
+    assert shell(daemon, build).stdout == "-DCMAKE_HIP_ARCHITECTURES=gfx90a\n"
+    assert len(re.findall(r"Device Type: +GPU", shell(daemon, pick).stdout)) == 4
     srun = 'srun() { for _ in $(seq "$2"); do "${@:3}"; done; }\n'
-    assert "(64 hosts):\nGPUs 0-7" in shell(daemon, srun + cluster, cwd=tmp_path)
+    assert "(64 hosts):\nGPUs 0-7" in shell(daemon, srun + cluster, cwd=tmp_path).stdout
 
 
 def test_third_party_client(served):

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import guide
+from harness import docs
 from harness.process import cli, run, wait_until
 from sim import machines
 from sim.hardware import Machine
@@ -180,8 +180,8 @@ def test_cores_are_never_guessed(lab):
 def test_nfd_example_in_the_guide(served):
     env = served("mi210-x8").env()
     env["PATH"] = f"{built('gpuinfo-cli').parent}:{env['PATH']}"
-    session = guide.example("kubernetes.md", "$ gpuinfo-cli")
-    guide.replay(session, lambda command: run("sh", "-c", command, env=env))
+    session = docs.example("kubernetes.md", "$ gpuinfo-cli")
+    docs.replay(session, lambda command: run("sh", "-c", command, env=env))
 
 
 def test_nfd_on_partitions(served):
