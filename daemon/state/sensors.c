@@ -232,38 +232,49 @@ static void insert_by_name(json_t *blocks, json_t *block)
 	json_array_insert_new(blocks, i, block);
 }
 
+static void add_block(struct reader *reader, int ras, const char *file, json_t *blocks)
+{
+	const char *suffix = strstr(file, RAS_SUFFIX);
+	json_t *block = suffix && !strcmp(suffix, RAS_SUFFIX)
+				? read_block(reader, ras, file, (size_t)(suffix - file))
+				: NULL;
+
+	if (block)
+		insert_by_name(blocks, block);
+}
+
+/* Not with readdir(), whose 32 KiB buffer makes malloc slow for all the small values. */
 static json_t *read_ecc(struct reader *reader)
 {
-	DIR *ras = sysfs_list(reader->device, "ras");
-	const struct dirent *entry;
-	json_t *blocks;
+	int ras = sysfs_open_dir(reader->device, "ras");
+	_Alignas(struct dirent64) char entries[2048];
+	const struct dirent64 *entry;
+	json_t *blocks = json_array();
+	ssize_t len;
 
-	if (!ras)
-		return NULL;
-	blocks = json_array();
-	while ((entry = readdir(ras))) {
-		const char *suffix = strstr(entry->d_name, RAS_SUFFIX);
-		json_t *block = suffix && !strcmp(suffix, RAS_SUFFIX)
-					? read_block(reader, dirfd(ras), entry->d_name,
-						     (size_t)(suffix - entry->d_name))
-					: NULL;
-
-		if (block)
-			insert_by_name(blocks, block);
+	while (ras >= 0 && (len = getdents64(ras, entries, sizeof(entries))) > 0) {
+		for (ssize_t at = 0; at < len; at += entry->d_reclen) {
+			entry = (const struct dirent64 *)&entries[at];
+			add_block(reader, ras, entry->d_name, blocks);
+		}
 	}
-	closedir(ras);
+	sysfs_close(ras);
 	return or_absent(blocks);
 }
 
-static int open_hwmon(int device)
+/* The folder's number changes only when the driver binds again. */
+static int open_hwmon(struct sensors *sensors, int device)
 {
-	DIR *list = sysfs_list(device, "hwmon");
+	int hwmon = sysfs_open_dir(device, sensors->hwmon);
+	DIR *list = hwmon < 0 ? sysfs_list(device, "hwmon") : NULL;
 	const struct dirent *entry;
-	int hwmon = -ENOENT;
 
-	while (list && hwmon < 0 && (entry = readdir(list)))
-		if (text_after(entry->d_name, "hwmon"))
-			hwmon = sysfs_open_dir(dirfd(list), entry->d_name);
+	while (list && hwmon < 0 && (entry = readdir(list))) {
+		if (!text_after(entry->d_name, "hwmon"))
+			continue;
+		snprintf(sensors->hwmon, sizeof(sensors->hwmon), "hwmon/%s", entry->d_name);
+		hwmon = sysfs_open_dir(device, sensors->hwmon);
+	}
 	if (list)
 		closedir(list);
 	return hwmon;
@@ -306,7 +317,7 @@ static void read_device(struct reader *reader)
 	struct sensor_pass *pass = reader->pass;
 	bool asleep = is_asleep(reader);
 
-	reader->hwmon = asleep ? -ENOENT : open_hwmon(reader->device);
+	reader->hwmon = asleep ? -ENOENT : open_hwmon(reader->sensors, reader->device);
 	read_fields(reader, asleep);
 	sysfs_close(reader->hwmon);
 	if (means_unsupported(pass->error) && (reader->answers || !reader->sensors->has_answered))

@@ -10,6 +10,7 @@
 /* Set the address and zero the rest. */
 struct sensors {
 	char pci_address[32];
+	char hwmon[32]; /* where it was last found */
 	bool has_answered;
 	unsigned int held_count, next_held;
 	struct held_file {
