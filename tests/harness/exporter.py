@@ -53,11 +53,12 @@ class WebServer:
             self.process = subprocess.Popen(argv, stdout=log, stderr=log, **options)
         self.pid = self.process.pid
         lab.callback(self.stop)
-        match = wait_until(lambda: re.search(announcement, self.log()) or self._exited())
+        match = wait_until(lambda: self._said(announcement))
         self.host, self.port = match[1].strip("[]"), int(match[2])
 
-    def _exited(self) -> None:
+    def _said(self, pattern: str) -> re.Match[str] | None:
         assert self.process.poll() is None, self.log()
+        return re.search(pattern, self.log())
 
     def log(self) -> str:
         return self.log_path.read_text(errors="replace")
@@ -92,7 +93,7 @@ class Exporter(WebServer):
             source.call("query", fields=["index"])  # waits for the first probe
         path = source.socket if isinstance(source, Daemon) else source
         wrapper = shlex.split(f"{launcher} {os.environ.get('GPUINFO_TEST_WRAPPER', '')}")
-        argv = [built("gpuinfo-exporter"), "--socket", path, "--listen", "127.0.0.1:0", *args]
+        argv = [str(built("gpuinfo-exporter")), f"--socket={path}", "--listen=127.0.0.1:0", *args]
         super().__init__(lab, [*wrapper, *argv], r"listening on (\S+):(\d+)\n", **options)
 
     def stop(self) -> None:
