@@ -105,6 +105,7 @@ def test_a_thousand_changes(lab, report, scale):
     daemon = lab.start(lab.boot(Machine(cards(MI210, "03 23 43", hive=1))))
     client = lab.enter_context(daemon.connect())
     count, ledger, stop = 2 * int(CHANGES * scale / 2), Ledger(), threading.Event()
+    client.call("query")
     change(daemon, client, 6)
     open_before, memory_before = settle(daemon, client), resident_bytes(daemon.pid)
 

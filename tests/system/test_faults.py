@@ -236,3 +236,16 @@ def test_card_vanishes_during_a_reading(lab):
     assert not any("busy_percent" in gpu for gpu in gpus if gpu["pci_address"] == gone.address)
     wait_until(lambda: len(daemon.call("status")["gpus"]) == 7)
     assert all("busy_percent" in gpu for gpu in daemon.call("status", max_age_ms=0)["gpus"])
+
+
+def test_failed_read_of_a_node_is_tried_again(lab):
+    """The GPU is there all along, and nothing in the topology says to look again."""
+    daemon = lab.start("mi210-x8")
+    before = uuids(daemon)
+    node = daemon.node.gpus[4].node
+    failing = Fault("read", errno.ENODEV, f"/{kfd.TOPOLOGY}/nodes/{node}/properties")
+    daemon.node.inject(failing)
+    daemon.process.send_signal(signal.SIGHUP)
+    wait_until(lambda: codes(daemon))
+    daemon.node.withdraw(failing)
+    wait_until(lambda: [g.get("uuid") for g in daemon.call("query")["gpus"]] == before, 10)
