@@ -25,6 +25,7 @@ libdaemon_a_SOURCES = \
 	daemon/server/quota.c \
 	daemon/server/server.c daemon/server/server.h \
 	daemon/server/turns.c \
+	daemon/state/held-files.c daemon/state/held-files.h \
 	daemon/state/monitor.c daemon/state/monitor.h \
 	daemon/state/node.c daemon/state/node.h \
 	daemon/state/prober.c daemon/state/prober.h \

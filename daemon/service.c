@@ -1,5 +1,6 @@
 #include "daemon/service.h"
 
+#include "daemon/discover/pci.h"
 #include "daemon/journal.h"
 #include "proto/base/clock.h"
 #include "proto/base/json.h"
@@ -11,6 +12,8 @@
 
 #define MAX_AGE_DEFAULT_MS 1000
 #define SUBSCRIBER_POLL_MS 2000
+/* Each reading restarts a Radeon's 5 s autosuspend delay, so polling it must leave a longer gap. */
+#define SLEEPER_MAX_AGE_MS 7000
 
 enum {
 	CHANGED_INVENTORY = 1 << 0,
@@ -61,13 +64,25 @@ static void check_for_subscribers(struct service *service, int64_t not_before_us
 		announce_changes(service);
 }
 
+/* Instincts have no runtime power management, and an APU's GPU does not power off. */
+static bool any_gpu_may_sleep(const struct inventory *inventory)
+{
+	for (size_t i = 0; i < inventory->gpu_count; i++)
+		if (!pci_is_instinct(json_get_int(inventory->gpus[i].json, "chip_id", 0)) &&
+		    !json_get_bool(inventory->gpus[i].json, "integrated"))
+			return true;
+	return false;
+}
+
 static void on_poll_timer(uv_timer_t *timer)
 {
 	struct service *service = timer->data;
+	int64_t max_age_ms = any_gpu_may_sleep(service->node.inventory) ? SLEEPER_MAX_AGE_MS
+									: MAX_AGE_DEFAULT_MS;
 
 	if (!service->server.stats.subscribers)
 		uv_timer_stop(timer);
-	check_for_subscribers(service, clock_now_us() - (int64_t)MAX_AGE_DEFAULT_MS * US_PER_MS);
+	check_for_subscribers(service, clock_now_us() - max_age_ms * US_PER_MS);
 }
 
 static void on_round(void *data)

@@ -77,7 +77,7 @@ static void free_job(void *data)
 {
 	struct reading_job *job = data;
 
-	sensors_close(&job->sensors);
+	held_files_close(&job->sensors.files);
 	json_decref(job->pass.readings);
 	free(job);
 }
@@ -177,7 +177,7 @@ void monitor_set_inventory(struct monitor *monitor, const struct inventory *inve
 {
 	/* Not at the start, when the server has yet to raise the limit. */
 	if (!monitor->devices)
-		sensors_allow_descriptors(count_spare_descriptors());
+		held_files_allow(count_spare_descriptors());
 	for (struct device *device = monitor->devices; device; device = device->next) {
 		device->present = false;
 		json_array_clear(device->partitions);

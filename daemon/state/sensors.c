@@ -5,15 +5,11 @@
 #include "proto/base/text.h"
 #include "proto/field.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* amdgpu numbers temperatures and clocks up to here, with gaps. */
 #define CHANNELS_MAX 3
@@ -25,90 +21,6 @@ struct reader {
 	int device, hwmon;
 	unsigned int answers; /* from the GPU itself, not the driver's or the bus's records */
 };
-
-static atomic_long spare_descriptors;
-
-void sensors_allow_descriptors(long count)
-{
-	spare_descriptors = count;
-}
-
-/* Each pass asks in the same order, so the first guess is nearly always right. */
-static struct held_file *find_held(struct sensors *sensors, const char *name)
-{
-	for (unsigned int i = 0; i < sensors->held_count; i++) {
-		sensors->next_held = (sensors->next_held + 1) % sensors->held_count;
-		if (!strcmp(sensors->held[sensors->next_held].name, name))
-			return &sensors->held[sensors->next_held];
-	}
-	return NULL;
-}
-
-static int hold(struct sensors *sensors, int dir, const char *name, struct held_file **out)
-{
-	struct held_file *file = &sensors->held[sensors->held_count];
-
-	if (sensors->held_count == HELD_FILES_MAX || strlen(name) >= sizeof(file->name))
-		return -ENOSPC;
-	errno = ENOSPC;
-	file->fd = --spare_descriptors >= 0 ? openat(dir, name, O_RDONLY | O_CLOEXEC) : -1;
-	if (file->fd < 0) {
-		spare_descriptors++;
-		return -errno;
-	}
-	stpcpy(file->name, name);
-	sensors->held_count++;
-	*out = file;
-	return 0;
-}
-
-static void release(struct sensors *sensors, struct held_file *file)
-{
-	close(file->fd);
-	*file = sensors->held[--sensors->held_count];
-	spare_descriptors++;
-}
-
-void sensors_close(struct sensors *sensors)
-{
-	while (sensors->held_count)
-		release(sensors, sensors->held);
-}
-
-/* sysfs says ENODEV of a removed file. A copy of it on another file system does not. */
-static int read_held(const struct held_file *file, char *text, size_t size)
-{
-	struct stat status;
-	ssize_t len = pread(file->fd, text, size - 1, 0);
-	int r = len < 0 ? -errno : 0;
-
-	if (fstat(file->fd, &status) < 0 || !status.st_nlink)
-		r = -ENODEV;
-	while (len > 0 && isspace((unsigned char)text[len - 1]))
-		len--;
-	text[r < 0 ? 0 : len] = '\0';
-	return r < 0 ? r : (int)len;
-}
-
-/*
- * Opening costs more than reading, so files stay open. Each read from the start asks the driver
- * anew, and an open attribute pins neither the device nor the module.
- */
-static int read_file(struct reader *reader, int dir, const char *name, char *text, size_t size)
-{
-	struct held_file *file = find_held(reader->sensors, name);
-	int r;
-
-	*text = '\0';
-	if (!file && hold(reader->sensors, dir, name, &file) == -ENOENT)
-		return -ENOENT;
-	r = file ? read_held(file, text, size) : -ENODEV;
-	if (r != -ENODEV)
-		return r;
-	if (file)
-		release(reader->sensors, file);
-	return sysfs_read(dir, name, text, size);
-}
 
 /*
  * amdgpu has no file for most sensors that a GPU lacks, and these errors for the others. But a
@@ -132,7 +44,7 @@ static json_t *read_value(struct reader *reader, int dir, const char *file,
 			  const struct field *field)
 {
 	char text[64], *end;
-	int r = read_file(reader, dir, file, text, sizeof(text));
+	int r = held_files_read(&reader->sensors->files, dir, file, text, sizeof(text));
 	uint64_t whole;
 	double real;
 
@@ -188,7 +100,8 @@ static json_t *read_channels(struct reader *reader, const struct field *field)
 		stpcpy(suffix, "_label");
 		item = json_object();
 		json_put(item, "label",
-			 read_file(reader, reader->hwmon, file, label, sizeof(label)) > 0
+			 held_files_read(&reader->sensors->files, reader->hwmon, file, label,
+					 sizeof(label)) > 0
 				 ? json_text(label)
 				 : json_textn(file, (size_t)(suffix - file)));
 		json_put(item, field->key, value);
@@ -206,7 +119,7 @@ static json_t *read_block(struct reader *reader, int ras, const char *file, size
 			 { "ce:", "correctable" },
 			 { "de:", "deferred" } };
 	char text[256];
-	int r = read_file(reader, ras, file, text, sizeof(text));
+	int r = held_files_read(&reader->sensors->files, ras, file, text, sizeof(text));
 	uint64_t count;
 	json_t *block;
 
@@ -307,7 +220,8 @@ static bool is_asleep(struct reader *reader)
 {
 	char state[32];
 
-	if (read_file(reader, reader->device, "power/runtime_status", state, sizeof(state)) > 0)
+	if (held_files_read(&reader->sensors->files, reader->device, "power/runtime_status", state,
+			    sizeof(state)) > 0)
 		json_put(reader->pass->readings, "power_state", json_text(state));
 	return text_after(state, "suspend") || !strcmp(state, "resuming") || sysfs_was_starved();
 }

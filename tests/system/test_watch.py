@@ -91,3 +91,10 @@ def test_watch_prints_changes_and_outlasts_a_restart(lab):
     daemon.stop()
     instance = lab.start(daemon.node).call("query")["instance"]
     wait_until(lambda: json.loads(raw()[-1])["instance"] == instance)
+
+
+def test_polling_leaves_a_radeon_time_to_fall_asleep(lab):
+    daemon = lab.start("gfx1030")
+    with daemon.connect() as subscriber:
+        subscriber.call("subscribe")
+        wait_until(lambda: daemon.call("status", max_age_ms=60000)["age_ms"] > 5000)
