@@ -23,7 +23,7 @@ SOCKET = Path("/run/gpuinfo/gpuinfo.sock")
 DEFAULTS = Path("/etc/default/gpuinfod")
 UNITS = ["gpuinfod.socket", "gpuinfod.service", "gpuinfo-exporter.socket"]
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
-SECONDS = 180  # emulation is slow
+SECONDS = 400  # emulation is slow
 
 if "systemd.unit=boot-test.service" not in Path("/proc/cmdline").read_text():
     pytest.skip("for tests/boot/run only", allow_module_level=True)
@@ -261,7 +261,7 @@ def test_an_upgrade_refuses_nobody(simulate):
 
 
 def test_purge_and_install_on_a_running_system():
-    sh("dpkg --purge gpuinfod gpuinfo-exporter; userdel gpuinfo")
+    sh(f"dpkg --purge gpuinfod gpuinfo-exporter; userdel gpuinfo; rm -f {SOCKET}.seen")
     assert sh("systemctl list-units --no-legend --state=active,failed 'gpuinfo*'") == ""
     assert not SOCKET.exists()
     sh("dpkg -i /debs/gpuinfod_*.deb /debs/gpuinfo-exporter_*.deb")
