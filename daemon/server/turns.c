@@ -18,10 +18,24 @@ static struct lane *neediest_lane(const struct server *server)
 	return neediest;
 }
 
+static int64_t cpu_time_us(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+/* A reply often wakes its client on our own CPU, and the lane must not pay for that time. */
+static int64_t cost_of(int64_t elapsed_us, int64_t cpu_at_start_us)
+{
+	return elapsed_us < QUEUE_SLICE_US ? elapsed_us : cpu_time_us() - cpu_at_start_us;
+}
+
 static void on_turn(uv_idle_t *idle)
 {
 	struct server *server = idle->data;
-	int64_t now_us = clock_now_us(), end_us = now_us + QUEUE_SLICE_US;
+	int64_t now_us = clock_now_us(), end_us = now_us + QUEUE_SLICE_US, cpu_us = cpu_time_us();
 	struct lane *lane;
 
 	while (now_us < end_us && (lane = neediest_lane(server))) {
@@ -32,7 +46,7 @@ static void on_turn(uv_idle_t *idle)
 		turns_set_state(conn, CONN_IDLE);
 		conn_run(conn, true);
 		now_us = clock_now_us();
-		lane->used_us += now_us - started_us;
+		lane->used_us += cost_of(now_us - started_us, cpu_us);
 	}
 	if (TAILQ_EMPTY(&server->lanes))
 		uv_idle_stop(idle);
