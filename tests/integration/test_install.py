@@ -76,8 +76,8 @@ def test_main_job(prefix, env):
     cli, fixtures = prefix / "bin/gpuinfo-cli", SOURCE / "tests/codeobj/fixtures"
     assert run(cli, "query", env=env).stdout.count("gfx90a") == 8
     run(cli, "health", "--expect", "8", env=env)
-    run(cli, "check", fixtures / "v4-gfx90a.hsaco", env=env)
-    run(cli, "check", fixtures / "v5-gfx1030.hsaco", env=env, status=1)
+    run(cli, "check", fixtures / "v4-gfx90a.hsaco", env=env | {"HSA_XNACK": "1"})
+    run(cli, "check", fixtures / "v4-gfx90a.hsaco", env=env, status=1)
 
 
 def test_a_program_builds_with_pkg_config_alone(prefix, env, tmp_path):
