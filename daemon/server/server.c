@@ -6,6 +6,7 @@
 #include "proto/base/log.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
 #define SWEEP_INTERVAL_MS 1000
@@ -110,7 +111,7 @@ static void admit(struct server *server, int fd, const char *refusal)
 	close(fd);
 }
 
-static void on_connection(uv_poll_t *poll, int status, int events);
+static void on_connection(uv_poll_t *handle, int status, int events);
 
 static void on_resume(uv_timer_t *timer)
 {
@@ -138,22 +139,35 @@ static void refuse_for_descriptors(struct server *server)
 	server->spare_fd = fcntl(server->fd, F_DUPFD_CLOEXEC, 0);
 }
 
-static void on_connection(uv_poll_t *poll, int status UNUSED, int events UNUSED)
+static bool has_left(int fd)
 {
-	struct server *server = poll->data;
+	return poll(&(struct pollfd){ fd, 0, 0 }, 1, 0) > 0;
+}
+
+/*
+ * All users share the backlog. To keep it short, a client that has left again must cost us less
+ * than it cost its sender. The first of a pass is spared the check, being usually the only one.
+ */
+static void on_connection(uv_poll_t *handle, int status UNUSED, int events UNUSED)
+{
+	struct server *server = handle->data;
 	int64_t end_us = clock_now_us() + ACCEPT_SLICE_US;
 
-	do {
+	for (bool first = true; first || clock_now_us() < end_us; first = false) {
 		int fd = accept4(server->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 
-		if (fd >= 0) {
-			admit(server, fd, NULL);
-			continue;
+		if (fd < 0) {
+			if (errno != EAGAIN && errno != ECONNABORTED && errno != EINTR)
+				refuse_for_descriptors(server);
+			return;
 		}
-		if (errno != EAGAIN && errno != ECONNABORTED && errno != EINTR)
-			refuse_for_descriptors(server);
-		return;
-	} while (clock_now_us() < end_us);
+		if (first || !has_left(fd)) {
+			admit(server, fd, NULL);
+		} else {
+			server->stats.accepted++;
+			close(fd);
+		}
+	}
 }
 
 void server_start(struct server *server, uv_loop_t *loop, int fd)

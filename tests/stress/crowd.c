@@ -70,9 +70,12 @@ static size_t compare(struct client *client, const char *bytes, size_t len)
 		len = due.len - client->matched;
 	if (client->answered == client->asked || memcmp(bytes, due.data + client->matched, len))
 		errx(EXIT_FAILURE, "wrong reply to request %ld: %.*s", id, (int)len, bytes);
-	client->matched = (client->matched + len) % due.len;
-	client->answered += !client->matched;
-	right += !client->matched;
+	client->matched += len;
+	if (client->matched == due.len) {
+		client->matched = 0;
+		client->answered++;
+		right++;
+	}
 	return len;
 }
 

@@ -84,6 +84,7 @@ KINDS = {
     "send the costliest requests": (20, dict(text=COSTLY)),
     "send garbage": (20, dict(text=GARBAGE)),
     "vanish mid-reply": (20, dict(text=BATCH, once=True, leaves=True)),
+    "connect, ask and leave at once": (20, dict(text=QUERY, reads=False, leaves=True)),
 }
 
 

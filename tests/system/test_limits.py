@@ -49,14 +49,13 @@ def hangs_up(client, seconds):
     return bool(poller.poll(seconds * 1000))
 
 
-def stats(daemon, key):
-    return daemon.call("stats")[key]
-
-
 def ready(lab):
+    """A daemon that has probed, and has no connection left."""
     daemon = lab.start("mi210-x8")
-    daemon.call("query")
-    wait_until(lambda: stats(daemon, "connections") == 1)
+    with daemon.connect() as client:
+        client.call("query")
+        wait_until(lambda: client.call("stats")["connections"] == 1)
+        client.finish()
     return daemon
 
 
@@ -119,8 +118,10 @@ def test_request_limit(served, name):
     with served("mi210-x8").connect() as client:
         client.send(REQUESTS[name](limit))
         reply = client.receive()
-        replies = reply if name == "BATCH_MAX" else [reply]
-        assert sum("result" in reply for reply in replies) == (limit if replies is reply else 1)
+        if name == "BATCH_MAX":
+            assert ["result" in each for each in reply] == [True] * limit
+        else:
+            assert "result" in reply
         client.send(REQUESTS[name](limit + 1))
         code, message = refusal(client.receive())
         assert code == LIMIT and str(limit) in message
@@ -353,9 +354,26 @@ def test_small_request_overtakes_another_users_small_ones(lab, daemon):
     assert served_first(daemon, others, line(request("arch")), asker) < len(others) / 2
 
 
+needs_backlog = pytest.mark.skipif(
+    int(Path("/proc/sys/net/core/somaxconn").read_text()) < 1000,
+    reason="the kernel's backlog is too short for a crowd to wait in",
+)
+
+
+@needs_backlog
+def test_clients_that_have_left_are_not_answered(daemon):
+    before = daemon.call("stats")
+    with paused(daemon):
+        for _ in range(1000):
+            with daemon.connect() as client:
+                client.send(request("arch"))
+    after = daemon.call("stats")
+    assert after["connections_accepted"] - before["connections_accepted"] == 1001
+    assert after["requests"] - before["requests"] < 500
+
+
+@needs_backlog
 def test_new_connections_do_not_hold_up_an_open_one(lab, daemon):
-    if int(Path("/proc/sys/net/core/somaxconn").read_text()) < 1000:
-        pytest.skip("the kernel's backlog is too short for a crowd to wait in")
     with daemon.connect() as asker:
         asker.call("arch")
         with paused(daemon):
@@ -385,4 +403,4 @@ def test_deadlines(stalled):
     code, message = refusal(half.receive())
     assert code == LIMIT and "newline" in message
     assert not any(hangs_up(client, 0) for client in quiet)
-    assert stats(daemon, "connections_dropped") == 3
+    assert daemon.call("stats")["connections_dropped"] == 3
