@@ -214,6 +214,21 @@ print(clients[-1].recv(999))
     wait_until(lambda: "UID 4242" in sh("journalctl -o cat -p warning -u gpuinfod"))
 
 
+def test_a_drop_in_keeps_users_out(simulate):
+    simulate()
+    drop_in = Path("/run/systemd/system/gpuinfod.socket.d/closed.conf")
+    drop_in.parent.mkdir()
+    drop_in.write_text("[Socket]\nSocketMode=0660\nSocketGroup=users\n")
+    as_at_boot = f"systemctl stop gpuinfod.socket; rm -r {SOCKET.parent}; systemctl daemon-reload"
+    try:
+        sh(f"{as_at_boot}; systemctl start gpuinfod")
+        sh("gpuinfo-cli query", **NOBODY | {"group": "users"})
+        sh("gpuinfo-cli query", **NOBODY, status=3)
+    finally:
+        drop_in.unlink()
+        sh(f"{as_at_boot}; systemctl start gpuinfod")
+
+
 def test_restarts_refuse_nobody(simulate):
     simulate()
     with client_that_must_not_fail():
