@@ -42,6 +42,17 @@ static void on_signal(uv_signal_t *handle UNUSED, int number)
 		uv_close((uv_handle_t *)signal, NULL);
 }
 
+/* A signal that comes once the socket is there, and before its handler is, has to wait. */
+static void mask_signals(int how)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	array_foreach(number, signal_numbers)
+		sigaddset(&set, *number);
+	pthread_sigmask(how, &set, NULL);
+}
+
 static void on_watchdog(uv_timer_t *timer UNUSED)
 {
 	systemd_notify("WATCHDOG=1");
@@ -60,6 +71,7 @@ static int serve(uv_loop_t *loop, const struct listener *listener)
 		uv_signal_init(loop, &signals[i]);
 		uv_signal_start(&signals[i], on_signal, signal_numbers[i]);
 	}
+	mask_signals(SIG_UNBLOCK);
 	uv_timer_init(loop, &watchdog);
 	if (watchdog_ms)
 		uv_timer_start(&watchdog, on_watchdog, watchdog_ms, watchdog_ms);
@@ -90,6 +102,7 @@ int main(int argc, char **argv)
 		return EXIT_USAGE;
 	}
 	signal(SIGPIPE, SIG_IGN);
+	mask_signals(SIG_BLOCK);
 	/* jansson seeds itself at first use, which must not be a race between threads. */
 	json_object_seed(0);
 	r = listener_open(&listener, socket_path(settings.socket), &err);

@@ -16,10 +16,12 @@ int source_connect(const struct cli *cli, struct gpuinfo_client **out, struct er
 	if (r == -ENAMETOOLONG)
 		return error_set(err, -EINVAL, SOCKET_TOO_LONG, strlen(path), SOCKET_PATH_MAX);
 	if (r < 0)
-		return error_set(err, r, "cannot reach gpuinfod at %s: %s; %s", path, strerror(-r),
-				 r == -EACCES ? "check the permissions of the socket and its folder"
-					      : "start it (systemctl start gpuinfod), or give "
-						"--socket PATH");
+		return error_set(
+			err, r, "cannot reach gpuinfod at %s: %s; %s", path, strerror(-r),
+			r == -EACCES
+				? "check the permissions of the socket and its folder"
+				: "start it (systemctl start gpuinfod), or give "
+				  "--socket PATH, or --from FILE where a saved inventory will do");
 	if (cli->timeout_ms >= 0)
 		gpuinfo_client_set_timeout(*out, (int)cli->timeout_ms);
 	return 0;
