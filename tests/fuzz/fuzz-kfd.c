@@ -88,7 +88,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!folder)
 		make_folder();
 	write_files(data, size);
-	scan->has_topology = kfd_scan(topology, scan->gpus, &scan->links) == 0;
+	scan->has_topology = kfd_scan(topology, scan->gpus, &scan->links) >= 0;
 	assert(scan->has_topology);
 	scan->cards = json_object();
 	scan->render_nodes = xcalloc(json_array_size(scan->gpus), sizeof(*scan->render_nodes));
