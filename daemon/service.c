@@ -101,7 +101,7 @@ static void on_inventory(void *data)
 	inventory_text(service->node.inventory);
 	journal_inventory(service->node.inventory, &service->logged_problems);
 	monitor_set_inventory(&service->monitor, service->node.inventory);
-	server_unshare(&service->server);
+	server_forget_inventory(&service->server);
 	service->inventory_changed = true;
 	on_round(service);
 }
@@ -189,7 +189,8 @@ static int call_method(struct service *service, struct conn *conn, const struct 
 			return r;
 		call.live = monitor_live(&service->monitor);
 	}
-	return method_run(method, &call, out, err);
+	r = method_run(method, &call, out, err);
+	return r == 0 && !method->reads_sensors ? RPC_RESULT_LASTS : r;
 }
 
 static int unknown_method(const char *name, struct error *err)

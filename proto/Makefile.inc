@@ -15,6 +15,7 @@ libproto_a_SOURCES = \
 	proto/processor.c proto/processor.h \
 	proto/protocol.h \
 	proto/rpc.c proto/rpc.h \
+	proto/rpc-memo.c proto/rpc-memo.h \
 	proto/runtime.c proto/runtime.h \
 	proto/selection.c proto/selection.h \
 	proto/target.c proto/target.h \

@@ -88,8 +88,27 @@ static const char *method_name(const json_t *request)
 	return strlen(name) == json_string_length(method) ? name : "";
 }
 
+/* @kept is the request's result in the memo, or NULL. */
+static int call(const json_t *request, struct buffer *kept, struct rpc_step *step,
+		struct error *err)
+{
+	struct buffer *out = step->out;
+	size_t start = out->len;
+	int r;
+
+	if (kept && kept->len) {
+		buffer_add(out, kept->data, kept->len);
+		return 0;
+	}
+	r = step->handler(step->data, method_name(request), json_object_get(request, "params"), out,
+			  err);
+	if (kept && r == RPC_RESULT_LASTS && out->len - start <= MEMO_RESULT_BYTES_MAX)
+		buffer_add(kept, out->data + start, out->len - start);
+	return r;
+}
+
 /* Adds the reply, if the request is due one, and returns false if it has to wait. */
-static bool answer(const json_t *request, struct rpc_step *step)
+static bool answer(const json_t *request, struct buffer *kept, struct rpc_step *step)
 {
 	const json_t *id = json_object_get(request, "id");
 	const char *flaw = find_flaw(request);
@@ -110,8 +129,7 @@ static bool answer(const json_t *request, struct rpc_step *step)
 	step->unanswered = !id;
 	write_start(out, id);
 	buffer_puts(out, RESULT_KEY);
-	r = step->handler(step->data, method_name(request), json_object_get(request, "params"), out,
-			  &err);
+	r = call(request, kept, step, &err);
 	buffer_putc(out, '}');
 	if (r < 0 || !id)
 		out->len = start;
@@ -138,7 +156,7 @@ static enum rpc_progress step_batch(struct rpc_line *line, const char *text, siz
 	bool done;
 
 	buffer_putc(step->out, line->answered ? ',' : '[');
-	done = answer(request, step);
+	done = answer(request, NULL, step);
 	json_decref(request);
 	if (step->out->len == start + 1)
 		step->out->len = start;
@@ -184,6 +202,7 @@ enum rpc_progress rpc_step(struct rpc_line *line, const char *text, size_t len,
 			   struct rpc_step *step)
 {
 	size_t first = skip_space(text, len, 0), start = step->out->len;
+	struct rpc_memo_entry *known;
 	json_t *json;
 	bool done;
 
@@ -191,7 +210,8 @@ enum rpc_progress rpc_step(struct rpc_line *line, const char *text, size_t len,
 		return step_batch(line, text, len, step);
 	if (first == len)
 		return RPC_DONE;
-	json = parse_line(text, len, step->out);
+	known = rpc_memo_find(step->memo, text, len);
+	json = known ? json_incref(known->request) : parse_line(text, len, step->out);
 	if (!json) {
 		step->failed = true;
 		return RPC_DONE;
@@ -201,7 +221,9 @@ enum rpc_progress rpc_step(struct rpc_line *line, const char *text, size_t len,
 		line->position = first + 1;
 		return step_batch(line, text, len, step);
 	}
-	done = answer(json, step);
+	if (!known)
+		rpc_memo_add(step->memo, text, len, json);
+	done = answer(json, known ? &known->result : NULL, step);
 	json_decref(json);
 	if (step->out->len > start)
 		buffer_putc(step->out, '\n');

@@ -4,14 +4,16 @@
 #include "proto/base/buffer.h"
 #include "proto/base/error.h"
 #include "proto/protocol.h"
+#include "proto/rpc-memo.h"
 
 #include <jansson.h>
 #include <stdbool.h>
 
 /*
  * Adds the result of a call to @out and returns 0, or fails with a negative errno. With -EAGAIN
- * it asks to be called again later.
+ * it asks to be called again later; with RPC_RESULT_LASTS it lets the memo give the same result.
  */
+#define RPC_RESULT_LASTS 1
 typedef int rpc_handler_fn(void *data, const char *method, const json_t *params, struct buffer *out,
 			   struct error *err);
 
@@ -34,6 +36,7 @@ struct rpc_step {
 	rpc_handler_fn *handler;
 	void *data;
 	struct buffer *out;
+	struct rpc_memo *memo;
 	bool failed;	 /* set if the request was answered with an error */
 	bool unanswered; /* set for the handler: this is a notification */
 };

@@ -112,8 +112,9 @@ static int on_call(void *data, const char *method, const json_t *params, struct 
 /* Returns false if the request has to wait. */
 static bool answer(struct conn *conn, size_t len)
 {
-	struct dispatch dispatch = { { on_call, &dispatch, output_buffer(conn), false, false },
-				     conn };
+	struct dispatch dispatch = {
+		{ on_call, &dispatch, output_buffer(conn), &conn->server->memo, false, false }, conn
+	};
 	enum rpc_progress progress = RPC_DONE;
 
 	if (!conn->asked_us)

@@ -87,8 +87,9 @@ static void unshare_output(struct conn *conn, unsigned int argument UNUSED)
 	quota_charge(conn);
 }
 
-void server_unshare(struct server *server)
+void server_forget_inventory(struct server *server)
 {
+	rpc_memo_clear(&server->memo);
 	each_conn(server, unshare_output, 0);
 }
 
@@ -191,6 +192,7 @@ static void close_conn(struct conn *conn, unsigned int argument UNUSED)
 void server_close(struct server *server)
 {
 	each_conn(server, close_conn, 0);
+	rpc_memo_clear(&server->memo);
 	quota_end_pass(server);
 	uv_close((uv_handle_t *)&server->poll, NULL);
 	uv_close((uv_handle_t *)&server->turn, NULL);

@@ -96,6 +96,7 @@ struct server {
 	struct conn_list waiting;
 	size_t connections_max, connections_per_uid_max, queued_bytes, peak_bytes;
 	/* Passes from reply to reply, so that idle connections hold none. */
+	struct rpc_memo memo;
 	struct buffer spare_out;
 };
 
@@ -106,8 +107,8 @@ void server_close(struct server *server);
 void server_wake(struct server *server);
 /* Tells subscribers, or adds to what a slow one will be told. */
 void server_announce(struct server *server, unsigned int changes);
-/* Stops unread replies from keeping an old inventory alive. */
-void server_unshare(struct server *server);
+/* Forgets lasting results, and stops unread replies from keeping the old inventory alive. */
+void server_forget_inventory(struct server *server);
 /* Has deadlines checked, and spare memory given back, within a second. */
 void server_sweep_soon(struct server *server);
 void server_log(struct server *server, uid_t uid, const char *what);

@@ -57,8 +57,12 @@ static void check_reply(const json_t *request, const struct buffer *out)
 		check_response(reply);
 	json_array_foreach(reply, i, response)
 		check_response(response);
+	if (json_object_get(reply, "result"))
+		assert(json_equal(json_object_get(reply, "id"), json_object_get(request, "id")));
 	json_decref(reply);
 }
+
+static struct rpc_memo memo;
 
 static void answer_line(const char *text, size_t len)
 {
@@ -66,7 +70,7 @@ static void answer_line(const char *text, size_t len)
 	struct rpc_line line = { 0 };
 	struct buffer out = { 0 };
 	bool waits = false;
-	struct rpc_step step = { .handler = on_call, .data = &waits, .out = &out };
+	struct rpc_step step = { .handler = on_call, .data = &waits, .out = &out, .memo = &memo };
 
 	for (int steps = 1; rpc_step(&line, text, len, &step) != RPC_DONE; steps++)
 		assert(steps < 2 * BATCH_MAX);

@@ -8,11 +8,15 @@ from .process import SOURCE, Result
 ESCAPES = {r"\-": "-", r"\(aq": "'", r"\e": "\\"}
 
 
+def unescape(match: re.Match[str]) -> str:
+    return ESCAPES[match[0]]
+
+
 def man_examples(page: str) -> list[str]:
     """The .EX blocks of a man page, as a reader would copy them."""
     blocks = re.findall(r"^\.EX\n(.*?)^\.EE$", (SOURCE / "man" / page).read_text(), re.S | re.M)
     escape = "|".join(map(re.escape, ESCAPES))
-    return [re.sub(escape, lambda match: ESCAPES[match[0]], block) for block in blocks]
+    return [re.sub(escape, unescape, block) for block in blocks]
 
 
 def example(page: str, words: str) -> str:

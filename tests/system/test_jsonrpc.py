@@ -192,3 +192,29 @@ def test_others_notice_nothing(served, client):
         with served("mi210-x8").connect() as rude:
             rude.send(text)
     assert client.call("query") == before
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        '{"jsonrpc":"2.0","id":ID,"method":"topology"}',
+        '{"method": "pick", "params": {"count": 1}, "jsonrpc": "2.0", "id": ID}',
+        '{"jsonrpc":"2.0","method":"arch","params":{"id":ID},"id":5}',
+        '{"jsonrpc":"2.0","method":"arch","params":{"id":ID},"\\u0069d":5}',
+        '{"jsonrpc":"2.0","id":ID,"method":"arch","id":5}',
+    ],
+)
+def test_repeated_request_gets_its_own_id(served, template):
+    with served("mi210").connect() as client:
+        for id in "5 5 6 0 123456789012345678 1234567890123456789 -7 7.5 8 007 9".split():
+            line = template.replace("ID", id)
+            client.send(line.encode() + b"\n")
+            assert client.receive()["id"] == (None if id == "007" else json.loads(line)["id"])
+
+
+def test_repeated_request_follows_the_inventory(lab):
+    daemon = lab.start("mi210-x8")
+    assert [len(daemon.call("arch")["gpus"]) for _ in range(3)] == [8, 8, 8]
+    daemon.node.remove_card(0)
+    wait_until(lambda: len(daemon.call("query")["gpus"]) == 7)
+    assert len(daemon.call("arch")["gpus"]) == 7
