@@ -3,12 +3,15 @@
 #include "proto/base/clock.h"
 #include "proto/protocol.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <unistd.h>
 
 #define READ_ROOM_MIN 16384
 #define CONNECT_RETRY_MS 5
+/* Waiting in recv() is faster than in poll(), so the first part of a long wait is spent there. */
+#define BLOCKING_READ_MS 100
 
 /* Returns 0 when there may be something to do, without waiting longer than @most_ms if >= 0. */
 static int wait_for(int fd, short events, int64_t deadline_ms, int most_ms)
@@ -23,6 +26,16 @@ static int wait_for(int fd, short events, int64_t deadline_ms, int most_ms)
 	return poll(&pollfd, 1, most_ms) < 0 && errno != EINTR ? -errno : 0;
 }
 
+static int let_reads_block(int fd)
+{
+	const struct timeval most = { .tv_usec = BLOCKING_READ_MS * US_PER_MS };
+
+	if (setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &most, sizeof(most)) < 0 ||
+	    fcntl(fd, F_SETFL, 0) < 0)
+		return -errno;
+	return 0;
+}
+
 int gpuinfo_stream_connect(struct stream *stream, int64_t deadline_ms)
 {
 	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), r = 0;
@@ -32,6 +45,8 @@ int gpuinfo_stream_connect(struct stream *stream, int64_t deadline_ms)
 	/* Nothing tells a Unix socket when a full backlog has room again. */
 	while (r == 0 && connect(fd, (struct sockaddr *)&stream->address, sizeof(stream->address)))
 		r = errno == EAGAIN ? wait_for(-1, 0, deadline_ms, CONNECT_RETRY_MS) : -errno;
+	if (r == 0)
+		r = let_reads_block(fd);
 	if (r < 0)
 		close(fd);
 	else
@@ -52,7 +67,7 @@ int gpuinfo_stream_write(struct stream *stream, const char *bytes, size_t len, i
 	int r = 0;
 
 	while (len && r == 0) {
-		ssize_t n = send(stream->fd, bytes, len, MSG_NOSIGNAL);
+		ssize_t n = send(stream->fd, bytes, len, MSG_NOSIGNAL | MSG_DONTWAIT);
 
 		if (n >= 0) {
 			bytes += n;
@@ -91,16 +106,19 @@ static int make_room(struct stream *stream)
 
 static int read_some(struct stream *stream, int64_t deadline_ms)
 {
+	int64_t left_ms = deadline_ms - clock_now_ms();
 	int r = make_room(stream);
 	ssize_t n;
 
-	if (r == 0 && deadline_ms != DEADLINE_NO_WAIT)
-		r = wait_for(stream->fd, POLLIN, deadline_ms, -1);
 	if (r < 0)
 		return r;
-	n = recv(stream->fd, stream->data + stream->end, stream->capacity - stream->end, 0);
-	if (n < 0 && errno == EAGAIN)
-		return deadline_ms == DEADLINE_NO_WAIT ? -ETIMEDOUT : 0;
+	/* A peer that never stops sending must not carry a call past its deadline. */
+	if (left_ms < 0 && deadline_ms != DEADLINE_NO_WAIT)
+		return -ETIMEDOUT;
+	n = recv(stream->fd, stream->data + stream->end, stream->capacity - stream->end,
+		 left_ms > BLOCKING_READ_MS ? 0 : MSG_DONTWAIT);
+	if (n < 0 && (errno == EAGAIN || errno == EINTR))
+		return wait_for(stream->fd, POLLIN, deadline_ms, -1);
 	if (n <= 0)
 		return n ? -errno : -ECONNRESET;
 	stream->end += (size_t)n;

@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from harness.process import wait_until
 from harness.rpc import request
 
 PARSE_ERROR, INVALID_REQUEST, NO_METHOD, INVALID_PARAMS = -32700, -32600, -32601, -32602
