@@ -8,10 +8,10 @@ import pytest
 
 from harness.process import run, wait_until
 from harness.rpc import request
-from harness.timing import ROUNDS
 from sim.node import built
 
 ROUND_TRIP = built("tests/bench/round-trip")
+ROUNDS = 31  # many and short, since where the scheduler puts a process outweighs all else
 CALLS = {
     "query": {},
     "query, two fields": {"where": ["usable=true"], "fields": ["index", "uuid"]},
@@ -40,14 +40,14 @@ def library(mode, path, method, params):
     return [mode, path, method, text(params)], ""
 
 
-def time_clients(*clients, calls=1000):
+def time_clients(*clients, calls=300):
     """Each client's median seconds for a call; they take turns."""
 
     def once(arguments, requests):
         mode, path, *rest = map(str, arguments)
         return float(run(ROUND_TRIP, mode, path, str(calls), *rest, input=requests).stdout)
 
-    rounds = [[once(*client) for client in clients] for _ in range(2 * ROUNDS)]
+    rounds = [[once(*client) for client in clients] for _ in range(ROUNDS)]
     return [median(times) for times in zip(*rounds)]
 
 
@@ -81,9 +81,9 @@ def test_library_against_echo(report, lab, sized, name):
         library("raw", echo, method, params),
         rpc(daemon.socket, method, params),
         library("raw", daemon.socket, method, params),
-        calls=1000 if count <= 8 else 200,
+        calls=300 if count <= 8 else 50,
     )
-    (parsed,) = time_clients(library("parsed", daemon.socket, method, params), calls=10)
+    (parsed,) = time_clients(library("parsed", daemon.socket, method, params), calls=30 if count <= 8 else 3)
     what = f"{count} GPUs: {name}"
     report.note(f"{what}, socket", socket)
     report.within(f"{what}, library on the echo server, vs bare echo", on_echo, floor, 1.25)
@@ -95,7 +95,7 @@ def test_filters_that_never_repeat(report, served):
     socket = served("mi210-x8").socket
     fresh = [
         {"where": [f"vram_bytes>{n}", f"name=gfx{n},gfx90a", f"isas.workgroup_max_size!={n}"]}
-        for n in range(2000, 12000)
+        for n in range(2000, 2300)
     ]
     ours, cached = time_clients(rpc(socket, "query", *fresh), rpc(socket, "query", {}))
     report.within("8 GPUs: query with a new filter, vs the cached one", ours, cached, 2)
