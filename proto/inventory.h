@@ -5,6 +5,10 @@
 #include "proto/field.h"
 #include "proto/target.h"
 
+/* The fields that this module reads. */
+#define INVENTORY_BASIC_FIELDS                                                                     \
+	"index,usable,unusable_reason,name,target_id,sramecc,pci_address,partition,render_node"
+
 struct gpu {
 	const json_t *json;
 	unsigned int index;

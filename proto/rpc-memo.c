@@ -52,6 +52,15 @@ struct rpc_memo_entry *rpc_memo_find(struct rpc_memo *memo, const char *text, si
 	return entry;
 }
 
+static void forget(struct rpc_memo *memo, struct rpc_memo_entry *entry)
+{
+	memo->results_bytes -= entry->result.len;
+	buffer_free(&entry->key);
+	buffer_free(&entry->result);
+	json_decref(entry->request);
+	entry->request = NULL;
+}
+
 void rpc_memo_add(struct rpc_memo *memo, const char *text, size_t len, json_t *request)
 {
 	struct key key;
@@ -62,18 +71,22 @@ void rpc_memo_add(struct rpc_memo *memo, const char *text, size_t len, json_t *r
 	if (!first || !json_is_integer(json_object_get(request, "id")) || memchr(text, '\\', len) ||
 	    memmem(first + 1, len - (size_t)(first + 1 - text), ID_KEY, strlen(ID_KEY)))
 		return;
-	entry->key.len = entry->result.len = 0;
+	forget(memo, entry);
 	buffer_add(&entry->key, key.text, key.len);
-	json_decref(entry->request);
 	entry->request = json_incref(request);
+}
+
+void rpc_memo_keep(struct rpc_memo *memo, struct rpc_memo_entry *entry, const char *result,
+		   size_t len)
+{
+	if (memo->results_bytes + len > MEMO_RESULTS_BYTES_MAX)
+		return;
+	memo->results_bytes += len;
+	buffer_add(&entry->result, result, len);
 }
 
 void rpc_memo_clear(struct rpc_memo *memo)
 {
-	array_foreach(entry, memo->entries) {
-		buffer_free(&entry->key);
-		buffer_free(&entry->result);
-		json_decref(entry->request);
-		entry->request = NULL;
-	}
+	array_foreach(entry, memo->entries)
+		forget(memo, entry);
 }

@@ -88,27 +88,27 @@ static const char *method_name(const json_t *request)
 	return strlen(name) == json_string_length(method) ? name : "";
 }
 
-/* @kept is the request's result in the memo, or NULL. */
-static int call(const json_t *request, struct buffer *kept, struct rpc_step *step,
+/* @known is the request's entry in the memo, or NULL. */
+static int call(const json_t *request, struct rpc_memo_entry *known, struct rpc_step *step,
 		struct error *err)
 {
 	struct buffer *out = step->out;
 	size_t start = out->len;
 	int r;
 
-	if (kept && kept->len) {
-		buffer_add(out, kept->data, kept->len);
+	if (known && known->result.len) {
+		buffer_add(out, known->result.data, known->result.len);
 		return 0;
 	}
 	r = step->handler(step->data, method_name(request), json_object_get(request, "params"), out,
 			  err);
-	if (kept && r == RPC_RESULT_LASTS && out->len - start <= MEMO_RESULT_BYTES_MAX)
-		buffer_add(kept, out->data + start, out->len - start);
+	if (known && r == RPC_RESULT_LASTS)
+		rpc_memo_keep(step->memo, known, out->data + start, out->len - start);
 	return r;
 }
 
 /* Adds the reply, if the request is due one, and returns false if it has to wait. */
-static bool answer(const json_t *request, struct buffer *kept, struct rpc_step *step)
+static bool answer(const json_t *request, struct rpc_memo_entry *known, struct rpc_step *step)
 {
 	const json_t *id = json_object_get(request, "id");
 	const char *flaw = find_flaw(request);
@@ -129,7 +129,7 @@ static bool answer(const json_t *request, struct buffer *kept, struct rpc_step *
 	step->unanswered = !id;
 	write_start(out, id);
 	buffer_puts(out, RESULT_KEY);
-	r = call(request, kept, step, &err);
+	r = call(request, known, step, &err);
 	buffer_putc(out, '}');
 	if (r < 0 || !id)
 		out->len = start;
@@ -223,7 +223,7 @@ enum rpc_progress rpc_step(struct rpc_line *line, const char *text, size_t len,
 	}
 	if (!known)
 		rpc_memo_add(step->memo, text, len, json);
-	done = answer(json, known ? &known->result : NULL, step);
+	done = answer(json, known, step);
 	json_decref(json);
 	if (step->out->len > start)
 		buffer_putc(step->out, '\n');

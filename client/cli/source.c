@@ -141,6 +141,7 @@ static int on_whole_inventory(struct cli *cli UNUSED, const struct answer *answe
 	json = source_parse(answer);
 	if (!json)
 		return EXIT_UNKNOWN;
+	json_object_del(json, "filtered"); /* every GPU is there */
 	if (inventory_new(json, &inventory, &err) < 0) {
 		on_error(&walk->reader, "the daemon's reply", err.message);
 	} else {
@@ -150,14 +151,25 @@ static int on_whole_inventory(struct cli *cli UNUSED, const struct answer *answe
 	return walk->code;
 }
 
-int source_each_host(struct cli *cli, host_fn *fn, void *data)
+static int fetch_inventory(struct walk *walk, const char *fields)
+{
+	json_t *params = fields ? json_pack("{s[ss] s[sss]}", "fields", INVENTORY_BASIC_FIELDS,
+					    fields, "include", "runtime", "problems", "links")
+				: NULL;
+	int code = ask_daemon(walk->cli, "query", params, on_whole_inventory, walk);
+
+	json_decref(params);
+	return code;
+}
+
+int source_each_host(struct cli *cli, const char *fields, host_fn *fn, void *data)
 {
 	struct walk walk = { { on_inventory, on_error }, cli, fn, data, .code = EXIT_YES };
 	const json_t *item;
 	size_t i;
 
 	if (!cli->from)
-		return ask_daemon(cli, "query", NULL, on_whole_inventory, &walk);
+		return fetch_inventory(&walk, fields);
 	json_array_foreach(cli->from, i, item) {
 		const char *path = json_string_value(item);
 
@@ -197,7 +209,7 @@ int source_ask(struct cli *cli, const char *method, const json_t *params, answer
 
 	if (!cli->from)
 		return ask_daemon(cli, method, params, fn, data);
-	code = source_each_host(cli, ask_saved, &question);
+	code = source_each_host(cli, NULL, ask_saved, &question);
 	buffer_free(&question.result);
 	return code;
 }

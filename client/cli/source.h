@@ -22,8 +22,11 @@ struct host {
 
 typedef int host_fn(struct cli *cli, const struct host *host, void *data);
 
-/* Calls @fn for each host, logs bad files, and returns the worst exit code. */
-int source_each_host(struct cli *cli, host_fn *fn, void *data);
+/*
+ * Calls @fn for each host, logs bad files, and returns the worst exit code. Unless @fields is NULL,
+ * the daemon's GPUs have only those and what struct gpu is made from, which spares their parsing.
+ */
+int source_each_host(struct cli *cli, const char *fields, host_fn *fn, void *data);
 
 struct answer {
 	const struct host *host; /* NULL if the daemon answered */

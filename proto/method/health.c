@@ -2,6 +2,7 @@
 #include "proto/method.h"
 #include "proto/params.h"
 #include "proto/problem.h"
+#include "proto/protocol.h"
 
 #include "proto/base/json.h"
 
@@ -10,15 +11,13 @@
 /* A physical GPU counts only if all its partitions are usable. */
 static json_int_t count_usable(const struct inventory *inventory)
 {
+	bool flawed[GPUS_MAX] = { 0 };
 	json_int_t count = 0;
 
-	for (size_t first = 0; first < inventory->gpu_count; first++) {
-		bool usable = inventory->gpus[first].physical == first;
-
-		for (size_t i = first; usable && i < inventory->gpu_count; i++)
-			usable = inventory->gpus[i].physical != first || inventory->gpus[i].usable;
-		count += usable;
-	}
+	for (size_t i = 0; i < inventory->gpu_count; i++)
+		flawed[inventory->gpus[i].physical] |= !inventory->gpus[i].usable;
+	for (size_t i = 0; i < inventory->gpu_count; i++)
+		count += inventory->gpus[i].physical == i && !flawed[i];
 	return count;
 }
 

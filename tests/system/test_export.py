@@ -351,3 +351,12 @@ def test_follow_ends_if_it_cannot_start_or_write(served, tmp_path, format):
 )
 def test_usage(served, args, message):
     assert message in served("mi210").cli("export", *args.split(), status=2).stderr
+
+
+@pytest.mark.parametrize("format", ["slurm-gres", "slurm-node", "nfd"])
+@pytest.mark.parametrize("machine", ["mi210-x8", "gfx90a-cpx", "gfx1030,gfx1031,gfx906:sramecc+"])
+def test_daemon_is_asked_for_every_field_that_a_format_reads(served, machine, format):
+    daemon = served(machine)
+    saved = daemon.cli("query", "--json").stdout
+    whole = daemon.cli("export", format, "--from", "-", input=saved).stdout
+    assert daemon.cli("export", format).stdout == whole

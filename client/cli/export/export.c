@@ -89,7 +89,7 @@ static int compose(struct cli *cli, struct run *run)
 	int code;
 
 	run->text.len = 0;
-	code = source_each_host(cli, on_host, run);
+	code = source_each_host(cli, run->format->fields, on_host, run);
 	node_names_finish(&run->nodes, &run->text);
 	return code;
 }

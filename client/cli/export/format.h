@@ -29,8 +29,9 @@ struct format {
 	/* Adds whole lines for one host. Returns 0 or a negative errno. */
 	int (*write)(const struct subject *subject, struct buffer *out, struct error *err);
 
-	bool node_names; /* many hosts fit in one file, with NodeName= before each line */
-	bool polled;	 /* it changes without an event, so --follow goes by the clock */
+	const char *fields; /* that it reads of a GPU; see source_each_host() */
+	bool node_names;    /* many hosts fit in one file, with NodeName= before each line */
+	bool polled;	    /* it changes without an event, so --follow goes by the clock */
 };
 
 extern const struct format nfd_format, prometheus_format, slurm_gres_format, slurm_node_format;

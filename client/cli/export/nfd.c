@@ -181,4 +181,10 @@ static int write_nfd(const struct subject *subject, struct buffer *out, struct e
 	return 0;
 }
 
-const struct format nfd_format = { "nfd", "expect", .write = write_nfd };
+const struct format nfd_format = {
+	"nfd",
+	"expect",
+	.write = write_nfd,
+	.fields = "generic_family,xnack,product_name,vram_gib,compute_partition_mode,"
+		  "memory_partition_mode",
+};

@@ -20,4 +20,6 @@ static int write_metrics(const struct subject *subject, struct buffer *out, stru
 	return r;
 }
 
-const struct format prometheus_format = { "prometheus", "interval", write_metrics, .polled = true };
+const struct format prometheus_format = {
+	"prometheus", "interval", write_metrics, .polled = true, .fields = "",
+};

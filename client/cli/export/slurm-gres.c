@@ -125,5 +125,10 @@ static int write_gres(const struct subject *subject, struct buffer *out, struct 
 	return r;
 }
 
-const struct format slurm_gres_format = { "slurm-gres", SLURM_OPTIONS, write_gres,
-					  .node_names = true };
+const struct format slurm_gres_format = {
+	"slurm-gres",
+	SLURM_OPTIONS,
+	write_gres,
+	.node_names = true,
+	.fields = "local_cpus,compute_partition_mode",
+};

@@ -83,5 +83,11 @@ static int write_node(const struct subject *subject, struct buffer *out, struct 
 	return 0;
 }
 
-const struct format slurm_node_format = { "slurm-node", SLURM_OPTIONS, write_node,
-					  .node_names = true };
+const struct format slurm_node_format = {
+	"slurm-node",
+	SLURM_OPTIONS,
+	write_node,
+	.node_names = true,
+	.fields = "generic_family,product_name,vram_gib,xgmi_peers,compute_partition_mode,"
+		  "memory_partition_mode",
+};

@@ -76,7 +76,7 @@ int fleet_load(struct fleet *fleet, struct cli *cli)
 
 	*fleet = (struct fleet){ 0 };
 	r = source_job_params(cli, &fleet->params, &err);
-	return r < 0 ? cli_fail(r, &err) : source_each_host(cli, on_host, fleet);
+	return r < 0 ? cli_fail(r, &err) : source_each_host(cli, NULL, on_host, fleet);
 }
 
 void fleet_free(struct fleet *fleet)
