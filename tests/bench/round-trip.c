@@ -17,6 +17,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#define PAGE_BYTES 4096
+
 static struct buffer input;
 static char scratch[1 << 20];
 
@@ -62,6 +64,22 @@ static _Noreturn void echo(int listener)
 	}
 }
 
+static void read_reply(int fd, char *into, long newlines)
+{
+	while (newlines) {
+		ssize_t n = read(fd, into, sizeof(scratch) - PAGE_BYTES);
+
+		if (n <= 0 || memmem(into, n < 48 ? (size_t)n : 48, "\"error\"", 7))
+			errx(1, "no result");
+		for (char *s = into; (s = memchr(s, '\n', (size_t)(into + n - s))); s++)
+			newlines--;
+	}
+}
+
+/*
+ * Some CPUs copy many times slower at a few offsets within a page. The buffer moves from call to
+ * call, so that no server wins or loses by the exact length of its reply.
+ */
 static void call_bare(int fd, long calls, long newlines)
 {
 	for (const char *request = input.data; calls--; request += strlen(request) + 1) {
@@ -69,15 +87,7 @@ static void call_bare(int fd, long calls, long newlines)
 			request = input.data;
 		if (write(fd, request, strlen(request)) < 0)
 			err(1, "write");
-		for (long left = newlines; left;) {
-			ssize_t n = read(fd, scratch, sizeof(scratch));
-
-			if (n <= 0 || memmem(scratch, n < 48 ? (size_t)n : 48, "\"error\"", 7))
-				errx(1, "no result for %s", request);
-			for (char *s = scratch; (s = memchr(s, '\n', (size_t)(scratch + n - s)));
-			     s++)
-				left--;
-		}
+		read_reply(fd, scratch + calls * 67 % PAGE_BYTES, newlines);
 	}
 }
 
