@@ -72,17 +72,17 @@ static uint64_t hash_folder(const char *path, uint64_t (*hash_entry)(int dir, co
 	return sum;
 }
 
-uint64_t scan_fingerprint(void)
+uint64_t scan_fingerprint(enum scan_depth depth)
 {
 	struct utsname system;
 	uint64_t parts[] = {
 		hash_file(AT_FDCWD, SYSFS_KFD_TOPOLOGY "/generation_id"),
-		hash_folder(SYSFS_KFD_TOPOLOGY "/nodes", hash_node),
+		hash_folder(SYSFS_KFD_TOPOLOGY "/nodes", depth == SCAN_DEEP ? hash_node : NULL),
 		hash_file(AT_FDCWD, MODULE "/initstate"),
 		hash_folder(SYSFS_PCI_DEVICES, NULL),
 		hash_folder("/sys/bus/pci/drivers/amdgpu", NULL),
 		hash_folder("/sys/bus/pci/drivers/vfio-pci", NULL),
-		hash_folder("/dev/dri", hash_device),
+		hash_folder("/dev/dri", depth == SCAN_DEEP ? hash_device : NULL),
 		(uint64_t)access_error(KFD_DEVICE),
 		uname(&system) < 0 ? 0 : hash_bytes(system.nodename, strlen(system.nodename)),
 	};
@@ -137,7 +137,7 @@ static struct scan *scan_once(void)
 	int topology, r;
 	size_t i;
 
-	scan->fingerprint = scan_fingerprint();
+	scan->fingerprint = scan_fingerprint(SCAN_DEEP);
 	topology = sysfs_open_dir(AT_FDCWD, SYSFS_KFD_TOPOLOGY);
 	r = topology < 0 ? topology : kfd_scan(topology, scan->gpus, &scan->links);
 	scan->has_topology = r >= 0;
@@ -161,7 +161,7 @@ struct scan *scan_take(void)
 	for (int attempt = 0; attempt < ATTEMPTS_MAX; attempt++) {
 		scan_free(scan);
 		scan = scan_once();
-		if (scan->fingerprint == scan_fingerprint())
+		if (scan->fingerprint == scan_fingerprint(SCAN_DEEP))
 			break;
 	}
 	if (!sysfs_was_starved())

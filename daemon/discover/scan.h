@@ -22,8 +22,13 @@ struct scan {
 	struct device_access *render_nodes; /* for each of @gpus */
 };
 
+enum scan_depth {
+	SCAN_SHALLOW, /* lists folders, which shows GPUs coming and going */
+	SCAN_DEEP,    /* also looks at each GPU's id and device access */
+};
+
 /* A cheap hash that changes whenever a new scan would find other GPUs, cards or devices. */
-uint64_t scan_fingerprint(void);
+uint64_t scan_fingerprint(enum scan_depth depth);
 
 /* Both may block. NULL if the process is out of descriptors. */
 struct scan *scan_take(void);

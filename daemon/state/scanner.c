@@ -8,19 +8,26 @@
 /* With the grace for a missing GPU, well inside the 5 s in which a change must show. */
 #define POLL_INTERVAL_MS 1000
 #define LATE_TICKS_MAX 4
+/* On a node of many partitions, the deep look is most of what an idle daemon does. */
+#define DEEP_LOOK_TICKS 3
 
 struct scan_job {
 	struct scanner *scanner;
 	bool forced, changed, starved;
-	uint64_t fingerprint;
+	uint64_t fingerprint, shallow_fingerprint;
+	unsigned int ticks;
 	struct scan *scan;
 };
 
 static void run(void *data)
 {
 	struct scan_job *job = data;
+	uint64_t shallow = scan_fingerprint(SCAN_SHALLOW);
+	bool deep = job->forced || job->starved || shallow != job->shallow_fingerprint ||
+		    ++job->ticks % DEEP_LOOK_TICKS == 0;
 
-	job->changed = scan_fingerprint() != job->fingerprint;
+	job->shallow_fingerprint = shallow;
+	job->changed = deep && scan_fingerprint(SCAN_DEEP) != job->fingerprint;
 	job->starved = sysfs_was_starved();
 	if (job->starved || !(job->changed || job->forced))
 		return;
