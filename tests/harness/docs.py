@@ -5,7 +5,7 @@ from typing import Callable
 
 from .process import SOURCE, Result
 
-ESCAPES = {r"\-": "-", r"\(aq": "'", r"\e": "\\"}
+ESCAPES = {r"\-": "-", r"\(aq": "'", r"\(ha": "^", r"\e": "\\"}
 
 
 def unescape(match: re.Match[str]) -> str:

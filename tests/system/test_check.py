@@ -9,7 +9,8 @@ import pytest
 
 from codeobj import craft
 from codeobj.craft import FIXTURES, HIP, SAMPLES, fixture, patch, save
-from harness.process import SOURCE, cli, run
+from harness.docs import man_examples
+from harness.process import cli, run
 from sim.node import built
 
 STATUS = {"yes": 0, "no": 1, "unknown": 3}
@@ -250,10 +251,7 @@ def test_no_gpu_code_is_not_a_yes(expect, served):
 
 
 def test_the_manuals_ldd_line(served, tmp_path):
-    page = (SOURCE / "man/gpuinfo-codeobj.1").read_text()
-    line = page[page.index("gpuinfo\\-cli check \\-\\-skip") :].split("\n.EE")[0]
-    for escape, text in (r"\-", "-"), (r"\(aq", "'"), (r"\(ha", "^"), (r"\e", "\\"):
-        line = line.replace(escape, text)
+    (line,) = (block for block in man_examples("gpuinfo-codeobj.1") if "ldd" in block)
     link = "cc", "-xc", "-", "-xnone", "-Wl,--no-as-needed", FIXTURES / "embedded.so", "-o", "app"
     run(*link, input="int main(void) { return 0; }", cwd=tmp_path)
     env = served("gfx1030").env(PATH=f"{built('gpuinfo-cli').parent}:{os.environ['PATH']}")

@@ -40,6 +40,12 @@ def test_cli_examples(served, tmp_path):
     assert "(64 hosts):\nGPUs 0-7" in shell(daemon, srun + cluster, cwd=tmp_path).stdout
 
 
+def test_codeobj_examples(served):
+    options = {"cwd": SOURCE / "tests/codeobj/fixtures", "status": None}
+    sessions = [block for block in man_examples("gpuinfo-codeobj.1") if block.startswith("$ ")]
+    replay("".join(sessions), lambda command: shell(served("gfx1030"), command, **options))
+
+
 def test_third_party_client(served):
     aiorpcx = pytest.importorskip("aiorpcx")
 
