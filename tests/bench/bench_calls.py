@@ -83,7 +83,9 @@ def test_library_against_echo(report, lab, sized, name):
         library("raw", daemon.socket, method, params),
         calls=300 if count <= 8 else 50,
     )
-    (parsed,) = time_clients(library("parsed", daemon.socket, method, params), calls=30 if count <= 8 else 3)
+    (parsed,) = time_clients(
+        library("parsed", daemon.socket, method, params), calls=30 if count <= 8 else 3
+    )
     what = f"{count} GPUs: {name}"
     report.note(f"{what}, socket", socket)
     report.within(f"{what}, library on the echo server, vs bare echo", on_echo, floor, 1.25)
