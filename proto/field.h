@@ -65,7 +65,7 @@ struct field {
 #define FIELDS_MAX 96
 
 extern const struct field gpu_fields[], isa_fields[], pool_fields[], runtime_fields[],
-	problem_fields[], inventory_fields[], status_fields[];
+	inventory_fields[], status_fields[];
 
 /* A field, or a member of one, as in "isas.fast_f16". */
 struct field_path {

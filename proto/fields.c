@@ -237,7 +237,7 @@ const struct field runtime_fields[] = {
 	{ 0 },
 };
 
-const struct field problem_fields[] = {
+static const struct field problem_fields[] = {
 	{ "code", TYPE_TEXT, 0, .help = "What kind of problem it is" },
 	{ "severity", TYPE_TEXT, 0, .help = "error or warning" },
 	{ "message", TYPE_TEXT, 0, .help = "The cause and the cure" },

@@ -21,7 +21,7 @@ struct inventory_text {
 	struct gpu_spans *gpus;
 };
 
-static const char *const head_keys[] = { "schema", "instance", "generation", "hostname" };
+const char *const inventory_head_keys[] = { "schema", "instance", "generation", "hostname" };
 
 struct inventory_text *inventory_text_new(void)
 {
@@ -75,7 +75,7 @@ static void serialise_gpu(const json_t *gpu, struct gpu_spans *spans, struct buf
 
 static bool belongs_to_rest(const char *key)
 {
-	array_foreach(head_key, head_keys)
+	array_foreach(head_key, inventory_head_keys)
 		if (!strcmp(key, *head_key))
 			return false;
 	return strcmp(key, "gpus") != 0 && strcmp(key, "filtered") != 0;
@@ -120,7 +120,7 @@ void inventory_write_head(const struct inventory *inventory, struct buffer *out)
 
 	if (!head->len) {
 		buffer_putc(head, '{');
-		array_foreach(key, head_keys)
+		array_foreach(key, inventory_head_keys)
 			buffer_add_json_member(head, *key, json_object_get(inventory->json, *key));
 	}
 	buffer_add(out, head->data, head->len);

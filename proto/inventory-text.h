@@ -13,8 +13,10 @@ void inventory_text_free(struct inventory_text *text);
 /* The whole inventory as JSON, which lasts as long as @inventory. */
 const struct buffer *inventory_text(const struct inventory *inventory);
 
-/* Adds "{" and the members with which every reply starts: schema, instance, generation, hostname.
- */
+/* The members with which every reply starts. */
+extern const char *const inventory_head_keys[4];
+
+/* Adds "{" and those. */
 void inventory_write_head(const struct inventory *inventory, struct buffer *out);
 
 /* Adds all members but those and "gpus". */

@@ -125,6 +125,19 @@ void groups_finish(struct groups *groups, group_fn *fn, void *data)
 	*groups = (struct groups){ 0 };
 }
 
+json_t *group_parse(const struct group *group)
+{
+	struct buffer text = { 0 };
+	json_t *result;
+
+	buffer_putc(&text, '{');
+	buffer_add(&text, group->body, group->len);
+	buffer_putc(&text, '}');
+	result = json_loadb(text.data, text.len, 0, NULL);
+	buffer_free(&text);
+	return result;
+}
+
 void group_write_json(const struct group *group, struct buffer *out)
 {
 	buffer_puts(out, "{\"hostnames\":[");

@@ -30,6 +30,9 @@ typedef void group_fn(const struct group *group, void *data);
 /* Calls @fn for each group, and frees them all. */
 void groups_finish(struct groups *groups, group_fn *fn, void *data);
 
+/* The body as a JSON object, which the caller owns. */
+json_t *group_parse(const struct group *group);
+
 /* Adds {"hostnames":[...],BODY}. */
 void group_write_json(const struct group *group, struct buffer *out);
 

@@ -164,7 +164,6 @@ static int gather(struct run *run, const struct answer *answer)
 
 static int gather_only_host(struct run *run, const struct answer *answer)
 {
-	static const char *const head[] = { "schema", "instance", "generation", "hostname" };
 	json_t *result = source_parse(answer), *hostname = json_object_get(result, "hostname");
 	struct buffer body = { 0 };
 
@@ -173,7 +172,7 @@ static int gather_only_host(struct run *run, const struct answer *answer)
 		return EXIT_UNKNOWN;
 	}
 	json_incref(hostname);
-	array_foreach(key, head)
+	array_foreach(key, inventory_head_keys)
 		json_object_del(result, *key);
 	buffer_add_json(&body, result);
 	groups_add(&run->groups, json_string_value(hostname), body.data + 1, body.len - 2);
@@ -195,19 +194,6 @@ static int on_answer(struct cli *cli, const struct answer *answer, void *data)
 	if (cli->json && run->report->always_hosts)
 		return gather_only_host(run, answer);
 	return show_one(run, answer);
-}
-
-static json_t *parse_body(const struct group *group)
-{
-	struct buffer text = { 0 };
-	json_t *result;
-
-	buffer_putc(&text, '{');
-	buffer_add(&text, group->body, group->len);
-	buffer_putc(&text, '}');
-	result = json_loadb(text.data, text.len, 0, NULL);
-	buffer_free(&text);
-	return result;
 }
 
 static void show_group_csv(struct run *run, const struct group *group, const json_t *result)
@@ -249,7 +235,7 @@ static void on_group(const struct group *group, void *data)
 {
 	struct run *run = data;
 	const struct report *report = run->report;
-	json_t *result = !run->cli->json || report->judge ? parse_body(group) : NULL;
+	json_t *result = !run->cli->json || report->judge ? group_parse(group) : NULL;
 	int code = report->judge ? report->judge(result)
 				 : judge_filter(run, group->body, group->len, strlen(NO_GPUS) - 1);
 

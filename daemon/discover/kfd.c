@@ -75,7 +75,8 @@ static void add_location(json_t *gpu, const char *properties)
 		json_put(gpu, "uuid", json_sprintf("GPU-%016" PRIx64, unique_id));
 }
 
-json_t *kfd_parse_gpu(const char *properties)
+/* What a node's properties file says about its GPU, or NULL if it has none. */
+static json_t *parse_gpu(const char *properties)
 {
 	uint32_t simds = (uint32_t)property(properties, "simd_count");
 	uint32_t simds_per_cu = (uint32_t)property(properties, "simd_per_cu");
@@ -135,7 +136,7 @@ static json_t *read_gpu(int node, bool *incomplete)
 	/* Likewise a GPU keeps its place while its properties fail to read. */
 	if (r <= 0)
 		return sysfs_read_u64(node, "gpu_id", &id) == 0 && id ? json_object() : NULL;
-	gpu = kfd_parse_gpu(properties);
+	gpu = parse_gpu(properties);
 	if (!gpu)
 		return NULL;
 	if (sysfs_read_u64(node, "gpu_id", &id) == 0 && id && id <= UINT32_MAX)

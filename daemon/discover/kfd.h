@@ -10,8 +10,5 @@
  */
 int kfd_scan(int topology, json_t *gpus, json_t **links);
 
-/* What a node's properties file says about its GPU, or NULL if it has none. */
-json_t *kfd_parse_gpu(const char *properties);
-
 /* Sets "vram_bytes" and "vram_gib", unless @bytes is 0. */
 void kfd_set_memory(json_t *gpu, uint64_t bytes);

@@ -63,8 +63,7 @@ static void on_group(const struct group *group, void *data)
 {
 	struct run *run = data;
 	struct cli *cli = run->cli;
-	json_t *text = json_sprintf("{%.*s}", (int)group->len, group->body);
-	json_t *result = json_loads(json_string_value(text), 0, NULL);
+	json_t *result = group_parse(group);
 
 	if (cli->json) {
 		buffer_puts(&cli->out, run->groups ? "," : "");
@@ -83,7 +82,6 @@ static void on_group(const struct group *group, void *data)
 	run->code = cli_worse(run->code, verdicts_judge(result));
 	cli_flush_some(cli);
 	json_decref(result);
-	json_decref(text);
 }
 
 static void judge_model(struct subject *subject, const struct model *model, struct buffer *out)
