@@ -54,6 +54,14 @@ DIR *sysfs_list(int dir, const char *path)
 	return list;
 }
 
+int sysfs_end_text(char *text, size_t len)
+{
+	while (len && isspace((unsigned char)text[len - 1]))
+		len--;
+	text[len] = '\0';
+	return (int)len;
+}
+
 int sysfs_read(int dir, const char *path, char *text, size_t size)
 {
 	int fd = open_at(dir, path, 0), error;
@@ -65,12 +73,7 @@ int sysfs_read(int dir, const char *path, char *text, size_t size)
 	len = read(fd, text, size - 1);
 	error = errno;
 	close(fd);
-	if (len < 0)
-		return -error;
-	while (len && isspace((unsigned char)text[len - 1]))
-		len--;
-	text[len] = '\0';
-	return (int)len;
+	return len < 0 ? -error : sysfs_end_text(text, (size_t)len);
 }
 
 int sysfs_read_u64(int dir, const char *path, uint64_t *out)

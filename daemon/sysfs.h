@@ -18,6 +18,9 @@ void sysfs_close(int fd); /* accepts a negative errno */
 /* Reads text without the white space at its end, and returns its length. */
 int sysfs_read(int dir, const char *path, char *text, size_t size);
 
+/* Makes such text of @len bytes that the caller has read. */
+int sysfs_end_text(char *text, size_t len);
+
 /* Reads a decimal or 0x number. -EBADMSG if the file holds something else. */
 int sysfs_read_u64(int dir, const char *path, uint64_t *out);
 

@@ -46,6 +46,7 @@ enum severity {
 };
 
 json_t *problem_new(const char *code, enum severity severity, const char *format, ...) PRINTF(3);
+#define problem_new_error(code, ...) problem_new(code, SEVERITY_ERROR, __VA_ARGS__)
 
 /* Appends @problem, which is about the card at @pci_address, and takes its reference. */
 void problems_add_for_card(json_t *problems, const char *pci_address, json_t *problem);

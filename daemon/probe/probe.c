@@ -17,8 +17,6 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#define failure(code, ...) problem_new(code, SEVERITY_ERROR, __VA_ARGS__)
-
 /* Whether the runtime has no GPU although nothing explains that. */
 static bool sees_nothing(const json_t *report)
 {
@@ -41,7 +39,7 @@ static json_t *read_started_runtime(struct hsa *hsa, const struct scan *scan, js
 	struct error err;
 
 	if (agents_read(hsa, report, &err) < 0)
-		return failure(PROBLEM_AGENT_QUERY_FAILED, "%s", err.message);
+		return problem_new_error(PROBLEM_AGENT_QUERY_FAILED, "%s", err.message);
 	agents = json_object_get(report, "gpus");
 	if (!json_array_size(agents) && (problem = diagnose_access(scan)))
 		return problem;
@@ -49,10 +47,11 @@ static json_t *read_started_runtime(struct hsa *hsa, const struct scan *scan, js
 	json_put(report, "runtime", runtime);
 	json_put(report, "gpus", join_gpus(scan, agents, runtime));
 	if (sees_nothing(report))
-		return failure(PROBLEM_NO_GPU_VISIBLE,
-			       "the runtime %s started, but sees none of the GPUs that the driver "
-			       "has; see dmesg, and check that the runtime suits the driver",
-			       hsa->path);
+		return problem_new_error(
+			PROBLEM_NO_GPU_VISIBLE,
+			"the runtime %s started, but sees none of the GPUs that the driver "
+			"has; see dmesg, and check that the runtime suits the driver",
+			hsa->path);
 	if (hsa->failures)
 		json_put(report, "problems",
 			 json_pack("[o]",
@@ -73,7 +72,7 @@ static json_t *ask_runtime(const struct scan *scan, json_t *report)
 	json_t *problem;
 
 	if (hsa_load(&hsa, &err) < 0)
-		return failure(PROBLEM_RUNTIME_NOT_FOUND, "%s", err.message);
+		return problem_new_error(PROBLEM_RUNTIME_NOT_FOUND, "%s", err.message);
 	status = hsa.init();
 	if (status == HSA_STATUS_SUCCESS)
 		return read_started_runtime(&hsa, scan, report);
@@ -81,7 +80,7 @@ static json_t *ask_runtime(const struct scan *scan, json_t *report)
 	/* That is how the runtime says "no driver", which the scan has found out too. */
 	if (problem || (!scan->has_topology && status == HSA_STATUS_ERROR_OUT_OF_RESOURCES))
 		return problem;
-	return failure(
+	return problem_new_error(
 		PROBLEM_HSA_INIT_FAILED,
 		"hsa_init failed with %s; see dmesg, and check that the runtime %s suits the "
 		"driver",

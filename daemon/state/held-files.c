@@ -2,7 +2,6 @@
 
 #include "daemon/sysfs.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -68,10 +67,10 @@ static int read_held(const struct held_file *file, char *text, size_t size)
 
 	if (fstat(file->fd, &status) < 0 || !status.st_nlink)
 		r = -ENODEV;
-	while (len > 0 && isspace((unsigned char)text[len - 1]))
-		len--;
-	text[r < 0 ? 0 : len] = '\0';
-	return r < 0 ? r : (int)len;
+	if (r == 0)
+		return sysfs_end_text(text, (size_t)len);
+	*text = '\0';
+	return r;
 }
 
 int held_files_read(struct held_files *files, int dir, const char *name, char *text, size_t size)

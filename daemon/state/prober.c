@@ -16,8 +16,6 @@
 /* A child stuck in the kernel ignores SIGKILL, and must not hold up our own exit. */
 #define REAP_WAIT_MS 1000
 
-#define failure(code, ...) problem_new(code, SEVERITY_ERROR, __VA_ARGS__)
-
 struct probe_run {
 	struct prober *prober;
 	uv_process_t process;
@@ -82,10 +80,11 @@ static json_t *describe_death(struct probe_run *run)
 			     strsignal(run->signal));
 	else
 		error_format(&how, "exited with status %d", (int)run->status);
-	return failure(PROBLEM_PROBE_CRASHED,
-		       "the probe crashed in the runtime and %s%s%s; run 'gpuinfod --probe' to see "
-		       "more, and check that the runtime suits the driver",
-		       how.message, *noise ? ", after saying: " : "", line ? line + 1 : noise);
+	return problem_new_error(
+		PROBLEM_PROBE_CRASHED,
+		"the probe crashed in the runtime and %s%s%s; run 'gpuinfod --probe' to see "
+		"more, and check that the runtime suits the driver",
+		how.message, *noise ? ", after saying: " : "", line ? line + 1 : noise);
 }
 
 /* Returns the inventory, or else sets *problem. */
@@ -97,8 +96,9 @@ static json_t *read_output(struct probe_run *run, json_t **problem)
 	size_t i;
 
 	if (inventory_new(json, &inventory, &err) < 0) {
-		*problem = failure(PROBLEM_PROBE_GARBLED, "the probe printed no inventory; run "
-							  "'gpuinfod --probe' to see what it does");
+		*problem = problem_new_error(PROBLEM_PROBE_GARBLED,
+					     "the probe printed no inventory; run "
+					     "'gpuinfod --probe' to see what it does");
 		return NULL;
 	}
 	json_array_foreach(inventory->problems, i, item)
@@ -152,7 +152,8 @@ static void on_read(uv_stream_t *stream, ssize_t len, const uv_buf_t *buf UNUSED
 	if (run->last_noise.len > NOISE_KEPT_BYTES)
 		buffer_consume(&run->last_noise, run->last_noise.len - NOISE_KEPT_BYTES);
 	if (run->output.len > OUTPUT_BYTES_MAX || run->noise_bytes > NOISE_BYTES_MAX)
-		abandon(run, failure(PROBLEM_PROBE_GARBLED,
+		abandon(run, problem_new_error(
+				     PROBLEM_PROBE_GARBLED,
 				     "the probe printed without end, and was killed; run 'gpuinfod "
 				     "--probe | head' to see what"));
 }
@@ -173,7 +174,8 @@ static void on_deadline(uv_timer_t *timer)
 {
 	struct probe_run *run = timer->data;
 
-	abandon(run, failure(PROBLEM_PROBE_TIMEOUT,
+	abandon(run, problem_new_error(
+			     PROBLEM_PROBE_TIMEOUT,
 			     "the runtime hung for %g s, and the probe was killed; see dmesg for a "
 			     "stuck GPU, which needs a reset or a reboot",
 			     (double)run->prober->timeout_ms / 1000));
@@ -220,7 +222,8 @@ void prober_start(struct prober *prober)
 	if (r < 0) {
 		run->exited = true;
 		abandon(run,
-			failure(PROBLEM_PROBE_NOT_STARTED,
+			problem_new_error(
+				PROBLEM_PROBE_NOT_STARTED,
 				"cannot run %s --probe: %s; check the file and the daemon's limits",
 				prober->executable, uv_strerror(r)));
 		return;

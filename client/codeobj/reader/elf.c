@@ -102,7 +102,7 @@ struct span elf_section_span(const struct elf *elf, const Elf64_Shdr *section)
 	return part(elf, section->sh_offset, has_bytes(section) ? section->sh_size : 0);
 }
 
-struct span elf_segment_span(const struct elf *elf, const Elf64_Phdr *segment)
+static struct span segment_span(const struct elf *elf, const Elf64_Phdr *segment)
 {
 	return part(elf, segment->p_offset, segment->p_filesz);
 }
@@ -179,7 +179,7 @@ int elf_load_notes(struct elf *elf, struct buffer *notes)
 
 	records_foreach(Elf64_Phdr, segment, elf->segments)
 		if (r == 0 && segment->p_type == PT_NOTE)
-			r = add_notes(elf_segment_span(elf, segment), notes);
+			r = add_notes(segment_span(elf, segment), notes);
 	if (r < 0 || notes->len)
 		return r;
 	r = elf_read_sections(elf);

@@ -29,7 +29,6 @@ int elf_read_sections(struct elf *elf);
 /* NULL if there is no such section. */
 const Elf64_Shdr *elf_section(const struct elf *elf, uint64_t index);
 struct span elf_section_span(const struct elf *elf, const Elf64_Shdr *section);
-struct span elf_segment_span(const struct elf *elf, const Elf64_Phdr *segment);
 
 /* Loads the string table in section @index, and looks a name up in it: NULL if it is outside. */
 int elf_load_strings(const struct elf *elf, uint64_t index, struct buffer *strings);
