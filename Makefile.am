@@ -19,6 +19,8 @@ EXTRA_DIST = LICENSE README.md CHANGELOG.md docs/architecture.md docs/performanc
 include proto/Makefile.inc
 include daemon/Makefile.inc
 include client/libgpuinfo/Makefile.inc
+include client/common/Makefile.inc
+include client/common/metrics/Makefile.inc
 include client/cli/Makefile.inc
 include client/codeobj/Makefile.inc
 include client/exporter/Makefile.inc

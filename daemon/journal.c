@@ -1,9 +1,9 @@
 #include "daemon/journal.h"
 
-#include "proto/base/json.h"
-#include "proto/base/log.h"
-#include "proto/base/systemd.h"
-#include "proto/problem.h"
+#include "proto/model/problem.h"
+#include "proto/util/json.h"
+#include "proto/util/log.h"
+#include "proto/util/systemd.h"
 
 static bool contains(const json_t *problems, const json_t *problem)
 {

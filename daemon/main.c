@@ -1,10 +1,10 @@
 #include "daemon/probe/probe.h"
 #include "daemon/server/listener.h"
 #include "daemon/service.h"
-#include "proto/base/alloc.h"
-#include "proto/base/log.h"
-#include "proto/base/options.h"
-#include "proto/base/systemd.h"
+#include "proto/util/alloc.h"
+#include "proto/util/log.h"
+#include "proto/util/options.h"
+#include "proto/util/systemd.h"
 
 static struct {
 	const char *socket;

@@ -1,12 +1,12 @@
 #include "daemon/service.h"
 
-#include "daemon/discover/pci.h"
+#include "daemon/inventory/pci.h"
 #include "daemon/journal.h"
-#include "proto/base/clock.h"
-#include "proto/base/json.h"
-#include "proto/base/text.h"
-#include "proto/inventory-text.h"
-#include "proto/params.h"
+#include "proto/model/inventory-text.h"
+#include "proto/util/clock.h"
+#include "proto/util/json.h"
+#include "proto/util/text.h"
+#include "proto/wire/params.h"
 
 #include <sys/param.h>
 

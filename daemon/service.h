@@ -1,9 +1,9 @@
 /* The daemon's methods: ties the server to the node's inventory and its live readings. */
 #pragma once
 
+#include "daemon/inventory/node.h"
+#include "daemon/monitor/monitor.h"
 #include "daemon/server/server.h"
-#include "daemon/state/monitor.h"
-#include "daemon/state/node.h"
 
 struct service {
 	struct node node;

@@ -1,6 +1,6 @@
 #include "daemon/sysfs.h"
 
-#include "proto/base/text.h"
+#include "proto/util/text.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "daemon/worker.h"
 
-#include "proto/base/alloc.h"
+#include "proto/util/alloc.h"
 
 #include <pthread.h>
 #include <signal.h>

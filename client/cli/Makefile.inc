@@ -1,20 +1,3 @@
-# What gpuinfo-cli shares with its helper, gpuinfo-codeobj.
-noinst_LIBRARIES += libcli.a
-libcli_a_SOURCES = \
-	client/cli/cli.c client/cli/cli.h \
-	client/cli/filter.c client/cli/filter.h \
-	client/cli/follow.c client/cli/follow.h \
-	client/cli/groups.c client/cli/groups.h \
-	client/cli/hostlist.c client/cli/hostlist.h \
-	client/cli/outline.c client/cli/outline.h \
-	client/cli/report.c client/cli/report.h \
-	client/cli/saved.c client/cli/saved.h \
-	client/cli/source.c client/cli/source.h \
-	client/cli/table.c client/cli/table.h \
-	client/cli/verdicts.c client/cli/verdicts.h
-
-CLI_LIBS = libcli.a libclient.la $(PROTO_LIBS)
-
 bin_PROGRAMS += gpuinfo-cli
 gpuinfo_cli_SOURCES = \
 	client/cli/commands.h \

@@ -1,7 +1,7 @@
 /* gpuinfo-cli's commands, each in its own file under command/. */
 #pragma once
 
-#include "client/cli/cli.h"
+#include "client/common/cli.h"
 
 extern const struct command arch_command, export_command, fields_command, health_command,
 	match_command, pick_command, query_command, status_command, topology_command, watch_command;

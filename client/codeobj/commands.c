@@ -1,7 +1,7 @@
 #include "client/codeobj/commands.h"
 
-#include "proto/base/log.h"
-#include "proto/base/text.h"
+#include "proto/util/log.h"
+#include "proto/util/text.h"
 
 bool require_files(const struct cli *cli, const char *command)
 {

@@ -1,8 +1,8 @@
 /* The commands that read binaries, and what they share. */
 #pragma once
 
-#include "client/cli/cli.h"
 #include "client/codeobj/reader/binary.h"
+#include "client/common/cli.h"
 
 extern const struct command inspect_command, check_command;
 

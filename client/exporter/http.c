@@ -1,7 +1,7 @@
 #include "client/exporter/http.h"
 
-#include "client/exporter/metrics.h"
-#include "proto/base/alloc.h"
+#include "client/common/metrics/metrics.h"
+#include "proto/util/alloc.h"
 
 #include <errno.h>
 #include <limits.h>

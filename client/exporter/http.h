@@ -1,7 +1,7 @@
 /* The web server. It has no thread, and is run from the caller's loop. */
 #pragma once
 
-#include "proto/base/buffer.h"
+#include "proto/util/buffer.h"
 
 #include <sys/queue.h>
 

@@ -1,7 +1,7 @@
 #include "client/exporter/listen.h"
 
-#include "proto/base/log.h"
-#include "proto/base/text.h"
+#include "proto/util/log.h"
+#include "proto/util/text.h"
 
 #include <errno.h>
 #include <netdb.h>

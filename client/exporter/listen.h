@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proto/base/error.h"
+#include "proto/util/error.h"
 
 /*
  * Returns a non-blocking socket that listens on "HOST:PORT", "[IPv6]:PORT" or, on every address,

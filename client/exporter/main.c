@@ -1,12 +1,12 @@
 #include "client/exporter/http.h"
 #include "client/exporter/listen.h"
 #include "client/exporter/scrape.h"
-#include "proto/base/alloc.h"
-#include "proto/base/clock.h"
-#include "proto/base/log.h"
-#include "proto/base/options.h"
-#include "proto/base/systemd.h"
-#include "proto/protocol.h"
+#include "proto/util/alloc.h"
+#include "proto/util/clock.h"
+#include "proto/util/log.h"
+#include "proto/util/options.h"
+#include "proto/util/systemd.h"
+#include "proto/wire/protocol.h"
 
 #include <poll.h>
 #include <signal.h>

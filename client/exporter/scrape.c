@@ -1,7 +1,7 @@
 #include "client/exporter/scrape.h"
 
-#include "proto/base/clock.h"
-#include "proto/base/log.h"
+#include "proto/util/clock.h"
+#include "proto/util/log.h"
 
 #include <errno.h>
 

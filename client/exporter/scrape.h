@@ -1,7 +1,7 @@
 /* The exporter's side of the daemon's socket. */
 #pragma once
 
-#include "client/exporter/metrics.h"
+#include "client/common/metrics/metrics.h"
 
 /* Well inside Prometheus's default of 10 s, and past the daemon's wait for a GPU that hangs. */
 #define DAEMON_TIMEOUT_MS 2000

@@ -1,7 +1,7 @@
 /* What the runtime would find if it started in this process. */
 #include "client/libgpuinfo/client.h"
 
-#include "proto/protocol.h"
+#include "proto/wire/protocol.h"
 
 #include <dirent.h>
 #include <unistd.h>

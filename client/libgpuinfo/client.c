@@ -2,8 +2,8 @@
 #include "client/libgpuinfo/client.h"
 
 #include "client/libgpuinfo/stream.h"
-#include "proto/base/clock.h"
-#include "proto/protocol.h"
+#include "proto/util/clock.h"
+#include "proto/wire/protocol.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "client/libgpuinfo/stream.h"
 
-#include "proto/base/clock.h"
-#include "proto/protocol.h"
+#include "proto/util/clock.h"
+#include "proto/wire/protocol.h"
 
 #include <fcntl.h>
 #include <limits.h>

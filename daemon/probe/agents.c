@@ -1,8 +1,8 @@
 #include "daemon/probe/agents.h"
 
 #include "daemon/probe/attribute.h"
-#include "proto/base/json.h"
-#include "proto/target.h"
+#include "proto/rocm/target.h"
+#include "proto/util/json.h"
 
 #include <errno.h>
 

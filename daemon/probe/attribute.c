@@ -1,7 +1,7 @@
 #include "daemon/probe/attribute.h"
 
-#include "proto/base/json.h"
-#include "proto/base/text.h"
+#include "proto/util/json.h"
+#include "proto/util/text.h"
 
 /* Zeroed first, so that on a little-endian machine an integer of any width reads as u64. */
 union raw {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/probe/hsa.h"
-#include "proto/field.h"
+#include "proto/model/field.h"
 
 enum subject_kind {
 	SUBJECT_SYSTEM,

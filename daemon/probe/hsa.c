@@ -1,6 +1,6 @@
 #include "daemon/probe/hsa.h"
 
-#include "proto/base/text.h"
+#include "proto/util/text.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* The HSA runtime, loaded with dlopen so that one build serves every ROCm release. */
 #pragma once
 
-#include "proto/base/error.h"
+#include "proto/util/error.h"
 
 #include <hsa/hsa.h>
 #include <hsa/hsa_ext_amd.h>

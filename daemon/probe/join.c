@@ -1,9 +1,9 @@
 #include "daemon/probe/join.h"
 
-#include "daemon/discover/kfd.h"
-#include "daemon/discover/merge.h"
-#include "proto/base/json.h"
-#include "proto/problem.h"
+#include "daemon/inventory/kfd.h"
+#include "daemon/inventory/merge.h"
+#include "proto/model/problem.h"
+#include "proto/util/json.h"
 
 /* Node numbers will not do: the runtime renumbers them around GPUs that it cannot open. */
 static bool is_same_gpu(const json_t *agent, const json_t *gpu)

@@ -1,7 +1,7 @@
 /* Pairs the runtime's GPU agents with the GPUs that sysfs shows. */
 #pragma once
 
-#include "daemon/discover/scan.h"
+#include "daemon/inventory/scan.h"
 
 /*
  * Returns a record for each GPU of either side, with "usable" and, where the runtime itself left

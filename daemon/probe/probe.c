@@ -1,12 +1,12 @@
 #include "daemon/probe/probe.h"
 
-#include "daemon/discover/diagnose.h"
+#include "daemon/inventory/diagnose.h"
 #include "daemon/probe/agents.h"
 #include "daemon/probe/join.h"
 #include "daemon/probe/system.h"
-#include "proto/base/json.h"
-#include "proto/base/log.h"
-#include "proto/problem.h"
+#include "proto/model/problem.h"
+#include "proto/util/json.h"
+#include "proto/util/log.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,10 +1,10 @@
 #include "daemon/probe/system.h"
 
 #include "daemon/probe/attribute.h"
-#include "proto/base/json.h"
-#include "proto/base/text.h"
-#include "proto/processor.h"
-#include "proto/runtime.h"
+#include "proto/rocm/processor.h"
+#include "proto/rocm/runtime.h"
+#include "proto/util/json.h"
+#include "proto/util/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* What one client or user can make the daemon spend. proto/protocol.h limits each request. */
+/* What one client or user can make the daemon spend. proto/wire/protocol.h limits each request. */
 #pragma once
 
 /* As systemd's Varlink servers allow. A low RLIMIT_NOFILE lowers both. */

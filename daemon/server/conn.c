@@ -4,8 +4,8 @@
  */
 #include "daemon/server/budget.h"
 #include "daemon/server/server.h"
-#include "proto/base/alloc.h"
-#include "proto/base/clock.h"
+#include "proto/util/alloc.h"
+#include "proto/util/clock.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "daemon/server/listener.h"
 
-#include "proto/base/systemd.h"
+#include "proto/util/systemd.h"
 
 #include <libgen.h>
 #include <stdio.h>

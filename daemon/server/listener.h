@@ -1,8 +1,8 @@
 /* The listening socket: systemd's, or one that we bind ourselves. */
 #pragma once
 
-#include "proto/base/error.h"
-#include "proto/protocol.h"
+#include "proto/util/error.h"
+#include "proto/wire/protocol.h"
 
 #include <sys/types.h>
 

@@ -1,6 +1,6 @@
 #include "daemon/server/server.h"
 
-#include "proto/inventory-text.h"
+#include "proto/model/inventory-text.h"
 
 #include <poll.h>
 #include <sys/param.h>

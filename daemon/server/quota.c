@@ -1,6 +1,6 @@
 #include "daemon/server/budget.h"
 #include "daemon/server/server.h"
-#include "proto/base/alloc.h"
+#include "proto/util/alloc.h"
 
 #include <malloc.h>
 #include <sys/param.h>

@@ -1,9 +1,9 @@
 #include "daemon/server/server.h"
 
 #include "daemon/server/budget.h"
-#include "proto/base/alloc.h"
-#include "proto/base/clock.h"
-#include "proto/base/log.h"
+#include "proto/util/alloc.h"
+#include "proto/util/clock.h"
+#include "proto/util/log.h"
 
 #include <fcntl.h>
 #include <poll.h>

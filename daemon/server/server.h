@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "proto/inventory.h"
-#include "proto/rpc.h"
+#include "proto/model/inventory.h"
+#include "proto/wire/rpc.h"
 
 #include <sys/queue.h>
 #include <uv.h>

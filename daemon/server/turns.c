@@ -6,7 +6,7 @@
  */
 #include "daemon/server/budget.h"
 #include "daemon/server/server.h"
-#include "proto/base/clock.h"
+#include "proto/util/clock.h"
 
 static struct lane *neediest_lane(const struct server *server)
 {

@@ -1,9 +1,9 @@
-#include "proto/inventory-text.h"
-#include "proto/method.h"
-#include "proto/params.h"
-#include "proto/view.h"
+#include "proto/method/method.h"
+#include "proto/model/inventory-text.h"
+#include "proto/rocm/view.h"
+#include "proto/wire/params.h"
 
-#include "proto/base/json.h"
+#include "proto/util/json.h"
 
 #include <errno.h>
 

@@ -1,10 +1,10 @@
-#include "proto/inventory-text.h"
-#include "proto/method.h"
-#include "proto/params.h"
-#include "proto/problem.h"
-#include "proto/protocol.h"
+#include "proto/method/method.h"
+#include "proto/model/inventory-text.h"
+#include "proto/model/problem.h"
+#include "proto/wire/params.h"
+#include "proto/wire/protocol.h"
 
-#include "proto/base/json.h"
+#include "proto/util/json.h"
 
 #include <errno.h>
 

@@ -1,9 +1,9 @@
-#include "proto/match.h"
-#include "proto/inventory-text.h"
-#include "proto/method.h"
-#include "proto/target-list.h"
+#include "proto/rocm/match.h"
+#include "proto/method/method.h"
+#include "proto/model/inventory-text.h"
+#include "proto/rocm/target-list.h"
 
-#include "proto/base/json.h"
+#include "proto/util/json.h"
 
 /* Writes the members that do not depend on which GPU of its kind this is. */
 static enum verdict judge(const struct view *view, const struct view_gpu *gpu,

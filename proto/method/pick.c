@@ -1,13 +1,13 @@
-#include "proto/pick.h"
-#include "proto/inventory-text.h"
-#include "proto/method.h"
-#include "proto/params.h"
-#include "proto/protocol.h"
-#include "proto/view.h"
-#include "proto/where.h"
+#include "proto/rocm/pick.h"
+#include "proto/method/method.h"
+#include "proto/model/inventory-text.h"
+#include "proto/model/where.h"
+#include "proto/rocm/view.h"
+#include "proto/wire/params.h"
+#include "proto/wire/protocol.h"
 
-#include "proto/base/alloc.h"
-#include "proto/base/json.h"
+#include "proto/util/alloc.h"
+#include "proto/util/json.h"
 
 struct picker {
 	struct view view;

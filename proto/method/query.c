@@ -1,10 +1,10 @@
-#include "proto/inventory-text.h"
-#include "proto/method.h"
-#include "proto/params.h"
-#include "proto/where.h"
+#include "proto/method/method.h"
+#include "proto/model/inventory-text.h"
+#include "proto/model/where.h"
+#include "proto/wire/params.h"
 
-#include "proto/base/json.h"
-#include "proto/base/text.h"
+#include "proto/util/json.h"
+#include "proto/util/text.h"
 
 #include <errno.h>
 

@@ -1,8 +1,8 @@
-#include "proto/inventory-text.h"
-#include "proto/method.h"
-#include "proto/where.h"
+#include "proto/method/method.h"
+#include "proto/model/inventory-text.h"
+#include "proto/model/where.h"
 
-#include "proto/base/json.h"
+#include "proto/util/json.h"
 
 #include <errno.h>
 

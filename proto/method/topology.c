@@ -1,7 +1,7 @@
-#include "proto/inventory-text.h"
-#include "proto/method.h"
+#include "proto/method/method.h"
+#include "proto/model/inventory-text.h"
 
-#include "proto/base/json.h"
+#include "proto/util/json.h"
 
 int method_topology(const struct call *call, struct buffer *out, struct error *err UNUSED)
 {

@@ -7,9 +7,9 @@
  *   round-trip parsed SOCKET CALLS METHOD PARAMS      and then gpuinfo_reply_parse()
  *   round-trip echo SOCKET <RESULT                    answers every request with that result
  */
-#include "proto/base/buffer.h"
-#include "proto/base/clock.h"
-#include "proto/protocol.h"
+#include "proto/util/buffer.h"
+#include "proto/util/clock.h"
+#include "proto/wire/protocol.h"
 
 #include <err.h>
 #include <gpuinfo.h>

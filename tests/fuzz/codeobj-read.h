@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/codeobj/reader/kernel.h"
-#include "proto/base/json.h"
+#include "proto/util/json.h"
 
 #include <stdlib.h>
 

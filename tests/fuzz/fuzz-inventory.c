@@ -2,7 +2,7 @@
 #include "fuzz.h"
 #include "node.h"
 
-#include "client/cli/saved.h"
+#include "client/common/saved.h"
 
 static bool on_inventory(struct saved_reader *reader UNUSED, const struct inventory *inventory,
 			 bool last UNUSED)

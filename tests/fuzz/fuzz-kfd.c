@@ -5,9 +5,9 @@
 #include "fuzz.h"
 #include "node.h"
 
-#include "daemon/discover/kfd.h"
-#include "daemon/discover/merge.h"
-#include "proto/base/alloc.h"
+#include "daemon/inventory/kfd.h"
+#include "daemon/inventory/merge.h"
+#include "proto/util/alloc.h"
 
 #include <fcntl.h>
 #include <ftw.h>

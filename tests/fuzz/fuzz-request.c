@@ -2,7 +2,7 @@
 #include "fuzz.h"
 #include "node.h"
 
-#include "proto/rpc.h"
+#include "proto/wire/rpc.h"
 
 /* As in the daemon, a method that reads sensors has to wait first. */
 static int on_call(void *data, const char *name, const json_t *params, struct buffer *out,

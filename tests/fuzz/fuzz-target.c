@@ -1,7 +1,7 @@
 /* One target ID. Whatever is accepted has a canonical form, which reads back the same. */
 #include "fuzz.h"
 
-#include "proto/target.h"
+#include "proto/rocm/target.h"
 
 #include <assert.h>
 #include <errno.h>

@@ -2,8 +2,8 @@
 #include "fuzz.h"
 #include "node.h"
 
-#include "proto/base/alloc.h"
-#include "proto/where.h"
+#include "proto/model/where.h"
+#include "proto/util/alloc.h"
 
 /* A bit for each GPU for which @terms hold, or -1 if they are refused. Takes their reference. */
 static int select_gpus(json_t *terms)

@@ -1,8 +1,8 @@
 /* A small node with one of everything, and the checks that several targets make of replies. */
 #pragma once
 
-#include "proto/base/json.h"
-#include "proto/method.h"
+#include "proto/method/method.h"
+#include "proto/util/json.h"
 
 #include <assert.h>
 #include <errno.h>

@@ -12,7 +12,7 @@ from .daemon import Daemon
 from .process import SOURCE
 from .rpc import Client
 
-HEADERS = ["proto/protocol.h", "daemon/server/budget.h"]
+HEADERS = ["proto/wire/protocol.h", "daemon/server/budget.h"]
 ROOT = 0
 USERS = range(61000, 61100)  # in the range that Debian leaves unassigned
 

@@ -51,4 +51,4 @@ def test_sysusers_makes_the_user_and_groups_of_the_unit(stage, tmp_path):
 
 def test_clients_look_where_the_socket_unit_listens(stage):
     path = re.search("^ListenStream=(.*)", find(stage, "gpuinfod.socket").read_text(), re.M)[1]
-    assert f'#define SOCKET_DEFAULT "{path}"' in (SOURCE / "proto/protocol.h").read_text()
+    assert f'#define SOCKET_DEFAULT "{path}"' in (SOURCE / "proto/wire/protocol.h").read_text()

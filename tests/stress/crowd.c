@@ -6,9 +6,9 @@
  * CASES has pairs of lines: what follows the id in a request, and in its reply. A client keeps up
  * to WINDOW requests in flight. Prints the number of right replies; anything else is fatal.
  */
-#include "proto/base/alloc.h"
-#include "proto/base/buffer.h"
-#include "proto/protocol.h"
+#include "proto/util/alloc.h"
+#include "proto/util/buffer.h"
+#include "proto/wire/protocol.h"
 
 #include <err.h>
 #include <stdio.h>

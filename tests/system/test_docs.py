@@ -66,13 +66,13 @@ def test_third_party_client(served):
 
 
 def test_schema_and_manual_list_the_fields_of_the_code(tmp_path):
-    files = [SOURCE / "proto/gpuinfo.schema.json", SOURCE / "man/gpuinfo-protocol.7"]
+    files = [SOURCE / "proto/wire/gpuinfo.schema.json", SOURCE / "man/gpuinfo-protocol.7"]
     copies = [shutil.copyfile(file, tmp_path / file.name) for file in files]
-    run(sys.executable, SOURCE / "proto/sync-fields.py", built("gpuinfo-cli"), *copies)
+    run(sys.executable, SOURCE / "proto/wire/sync-fields.py", built("gpuinfo-cli"), *copies)
     assert [c.read_text() for c in copies] == [f.read_text() for f in files], "make sync-fields"
 
 
 def test_manual_names_each_problem():
-    codes = re.findall(r'#define PROBLEM_\w+ "(\w+)"', (SOURCE / "proto/problem.h").read_text())
+    codes = re.findall(r'#define PROBLEM_\w+ "(\w+)"', (SOURCE / "proto/model/problem.h").read_text())
     manual = (SOURCE / "man/gpuinfod.8").read_text()
     assert codes and [code for code in codes if not re.search(rf"\b{code}\b", manual)] == []

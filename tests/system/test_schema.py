@@ -27,7 +27,7 @@ CALLS = [
 
 @pytest.fixture(scope="module")
 def validate():
-    schema = json.loads((SOURCE / "proto/gpuinfo.schema.json").read_text())
+    schema = json.loads((SOURCE / "proto/wire/gpuinfo.schema.json").read_text())
     validator = jsonschema.validators.validator_for(schema)
     validator.check_schema(schema)
 

@@ -1,7 +1,7 @@
-#include "client/cli/groups.h"
-#include "client/cli/hostlist.h"
-#include "client/cli/table.h"
-#include "proto/base/text.h"
+#include "client/common/groups.h"
+#include "client/common/hostlist.h"
+#include "client/common/table.h"
+#include "proto/util/text.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "client/cli/export/format.h"
 #include "client/cli/export/names.h"
-#include "proto/base/json.h"
+#include "proto/util/json.h"
 #include "tests/unit/unit.h"
 
 #include <regex.h>

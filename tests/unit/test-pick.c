@@ -1,5 +1,5 @@
-#include "proto/base/macros.h"
-#include "proto/pick.h"
+#include "proto/rocm/pick.h"
+#include "proto/util/macros.h"
 #include "tests/unit/random.h"
 #include "tests/unit/unit.h"
 

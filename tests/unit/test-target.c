@@ -1,5 +1,5 @@
-#include "proto/runtime.h"
-#include "proto/target.h"
+#include "proto/rocm/runtime.h"
+#include "proto/rocm/target.h"
 #include "tests/unit/unit.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
-#include "proto/base/json.h"
-#include "proto/base/text.h"
+#include "proto/util/json.h"
+#include "proto/util/text.h"
 #include "tests/unit/random.h"
 #include "tests/unit/unit.h"
 

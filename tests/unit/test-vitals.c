@@ -1,5 +1,5 @@
-#include "daemon/state/vitals.h"
-#include "proto/base/json.h"
+#include "daemon/health/vitals.h"
+#include "proto/util/json.h"
 #include "tests/unit/random.h"
 #include "tests/unit/unit.h"
 

@@ -1,4 +1,4 @@
-#include "proto/where.h"
+#include "proto/model/where.h"
 #include "tests/unit/random.h"
 #include "tests/unit/unit.h"
 

@@ -1,8 +1,8 @@
 #include "client/cli/commands.h"
-#include "client/cli/report.h"
-#include "proto/base/json.h"
-#include "proto/base/log.h"
-#include "proto/field.h"
+#include "client/common/report.h"
+#include "proto/model/field.h"
+#include "proto/util/json.h"
+#include "proto/util/log.h"
 
 static const struct {
 	const char *name;

@@ -1,7 +1,7 @@
 #include "client/cli/commands.h"
-#include "client/cli/report.h"
-#include "proto/base/json.h"
-#include "proto/base/text.h"
+#include "client/common/report.h"
+#include "proto/util/json.h"
+#include "proto/util/text.h"
 
 #include <unistd.h>
 

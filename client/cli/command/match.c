@@ -1,8 +1,8 @@
 #include "client/cli/commands.h"
-#include "client/cli/report.h"
-#include "client/cli/verdicts.h"
-#include "proto/base/json.h"
-#include "proto/target-list.h"
+#include "client/common/report.h"
+#include "client/common/verdicts.h"
+#include "proto/rocm/target-list.h"
+#include "proto/util/json.h"
 
 static void tabulate(struct table *table, const json_t *result)
 {

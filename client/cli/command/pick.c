@@ -1,9 +1,9 @@
 #include "client/cli/commands.h"
-#include "client/cli/filter.h"
-#include "client/cli/report.h"
-#include "proto/base/json.h"
-#include "proto/base/text.h"
-#include "proto/protocol.h"
+#include "client/common/filter.h"
+#include "client/common/report.h"
+#include "proto/util/json.h"
+#include "proto/util/text.h"
+#include "proto/wire/protocol.h"
 
 static struct filter filter;
 static int64_t count;

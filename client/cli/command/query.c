@@ -1,9 +1,9 @@
 #include "client/cli/commands.h"
-#include "client/cli/filter.h"
-#include "client/cli/outline.h"
-#include "client/cli/report.h"
-#include "proto/base/json.h"
-#include "proto/problem.h"
+#include "client/common/filter.h"
+#include "client/common/outline.h"
+#include "client/common/report.h"
+#include "proto/model/problem.h"
+#include "proto/util/json.h"
 
 #define COMMON_FIELDS                                                                              \
 	"index,usable,name,product_name,vram_gib,compute_units,pci_address,partition,numa_node"

@@ -1,8 +1,8 @@
 #include "client/cli/commands.h"
-#include "client/cli/filter.h"
-#include "client/cli/outline.h"
-#include "client/cli/report.h"
-#include "proto/base/json.h"
+#include "client/common/filter.h"
+#include "client/common/outline.h"
+#include "client/common/report.h"
+#include "proto/util/json.h"
 
 #define GIB 1073741824.0
 #define CSV_FIELDS                                                                                 \

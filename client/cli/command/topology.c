@@ -1,6 +1,6 @@
 #include "client/cli/commands.h"
-#include "client/cli/report.h"
-#include "proto/base/json.h"
+#include "client/common/report.h"
+#include "proto/util/json.h"
 
 /* Up to here each peer gets a column of its own within 80; beyond, only a character. */
 #define SPACED_GPUS_MAX 12

@@ -1,7 +1,7 @@
 #include "client/cli/commands.h"
-#include "client/cli/follow.h"
-#include "client/cli/report.h"
-#include "proto/base/json.h"
+#include "client/common/follow.h"
+#include "client/common/report.h"
+#include "proto/util/json.h"
 
 #include <time.h>
 

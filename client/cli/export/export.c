@@ -1,10 +1,10 @@
 #include "client/cli/commands.h"
 #include "client/cli/export/format.h"
 #include "client/cli/export/node-names.h"
-#include "client/cli/follow.h"
-#include "proto/base/file.h"
-#include "proto/base/log.h"
-#include "proto/base/text.h"
+#include "client/common/follow.h"
+#include "proto/util/file.h"
+#include "proto/util/log.h"
+#include "proto/util/text.h"
 
 #include <poll.h>
 

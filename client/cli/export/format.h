@@ -1,8 +1,8 @@
 /* An export format is one file that defines a struct format, and one row in export.c. */
 #pragma once
 
-#include "client/cli/cli.h"
-#include "proto/inventory.h"
+#include "client/common/cli.h"
+#include "proto/model/inventory.h"
 
 #include <errno.h>
 

@@ -1,9 +1,9 @@
 /* A feature file for the local source of Kubernetes' Node Feature Discovery. */
 #include "client/cli/export/format.h"
 #include "client/cli/export/names.h"
-#include "client/cli/source.h"
-#include "proto/base/json.h"
-#include "proto/method.h"
+#include "client/common/source.h"
+#include "proto/method/method.h"
+#include "proto/util/json.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 #include "client/cli/export/node-names.h"
 
-#include "client/cli/hostlist.h"
-#include "proto/base/hash.h"
-#include "proto/base/json.h"
+#include "client/common/hostlist.h"
+#include "proto/util/hash.h"
+#include "proto/util/json.h"
 
 #include <ctype.h>
 #include <errno.h>

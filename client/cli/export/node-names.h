@@ -1,8 +1,8 @@
 /* Many hosts' lines in one Slurm file, each after NodeName=, with identical hosts folded. */
 #pragma once
 
-#include "client/cli/groups.h"
-#include "proto/base/error.h"
+#include "client/common/groups.h"
+#include "proto/util/error.h"
 
 /* A zeroed struct is empty. */
 struct node_names {

@@ -1,7 +1,7 @@
 /* gpuinfo-exporter's metrics, for node_exporter's textfile collector. */
 #include "client/cli/export/format.h"
-#include "client/cli/source.h"
-#include "client/exporter/metrics.h"
+#include "client/common/metrics/metrics.h"
+#include "client/common/source.h"
 
 static int write_metrics(const struct subject *subject, struct buffer *out, struct error *err)
 {

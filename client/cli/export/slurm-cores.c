@@ -1,6 +1,6 @@
 #include "client/cli/export/slurm-cores.h"
 
-#include "proto/base/alloc.h"
+#include "proto/util/alloc.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "proto/base/buffer.h"
-#include "proto/base/error.h"
+#include "proto/util/buffer.h"
+#include "proto/util/error.h"
 
 #include <stdbool.h>
 

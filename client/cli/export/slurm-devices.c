@@ -1,9 +1,9 @@
 #include "client/cli/export/slurm-devices.h"
 
-#include "proto/base/alloc.h"
-#include "proto/base/json.h"
-#include "proto/base/log.h"
-#include "proto/problem.h"
+#include "proto/model/problem.h"
+#include "proto/util/alloc.h"
+#include "proto/util/json.h"
+#include "proto/util/log.h"
 
 #include <stdio.h>
 #include <stdlib.h>

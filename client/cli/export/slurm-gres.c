@@ -1,9 +1,9 @@
 /* gres.conf */
 #include "client/cli/export/slurm-cores.h"
 #include "client/cli/export/slurm-devices.h"
-#include "proto/base/json.h"
-#include "proto/base/log.h"
-#include "proto/protocol.h"
+#include "proto/util/json.h"
+#include "proto/util/log.h"
+#include "proto/wire/protocol.h"
 
 #include <sys/param.h>
 

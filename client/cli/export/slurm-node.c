@@ -1,6 +1,6 @@
 /* Gres= and Features=, for a node's line in slurm.conf or for "slurmd -Z --conf". */
 #include "client/cli/export/slurm-devices.h"
-#include "proto/base/json.h"
+#include "proto/util/json.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,12 +1,12 @@
-#include "client/cli/groups.h"
-#include "client/cli/report.h"
-#include "client/cli/verdicts.h"
 #include "client/codeobj/check/fleet.h"
 #include "client/codeobj/check/judge.h"
 #include "client/codeobj/commands.h"
-#include "proto/base/alloc.h"
-#include "proto/base/json.h"
-#include "proto/base/log.h"
+#include "client/common/groups.h"
+#include "client/common/report.h"
+#include "client/common/verdicts.h"
+#include "proto/util/alloc.h"
+#include "proto/util/json.h"
+#include "proto/util/log.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 #include "client/codeobj/check/fleet.h"
 
-#include "client/cli/source.h"
 #include "client/codeobj/check/judge.h"
-#include "proto/base/alloc.h"
-#include "proto/base/json.h"
+#include "client/common/source.h"
+#include "proto/util/alloc.h"
+#include "proto/util/json.h"
 
 #include <stdlib.h>
 

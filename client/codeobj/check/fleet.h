@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "client/cli/cli.h"
-#include "proto/view.h"
+#include "client/common/cli.h"
+#include "proto/rocm/view.h"
 
 struct model {
 	struct inventory *inventory;

@@ -1,7 +1,7 @@
 /* A host's verdict, from those of its GPUs. */
 #include "client/codeobj/check/judge.h"
 #include "client/codeobj/check/load.h"
-#include "proto/base/json.h"
+#include "proto/util/json.h"
 
 #include <sys/param.h>
 

@@ -2,7 +2,7 @@
 
 #include "client/codeobj/check/load.h"
 #include "client/codeobj/commands.h"
-#include "proto/base/json.h"
+#include "proto/util/json.h"
 
 #include <sys/param.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/codeobj/check/subject.h"
-#include "proto/match.h"
+#include "proto/rocm/match.h"
 
 /* Writes the members that do not depend on which GPU of its kind this is. */
 enum verdict judge_gpu(struct subject *subject, const struct view *view, const struct view_gpu *gpu,

@@ -1,5 +1,5 @@
 #include "client/codeobj/check/load.h"
-#include "proto/base/json.h"
+#include "proto/util/json.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "client/codeobj/check/load.h"
 
-#include "proto/base/text.h"
+#include "proto/util/text.h"
 
 #include <limits.h>
 

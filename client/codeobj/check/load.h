@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/codeobj/check/subject.h"
-#include "proto/match.h"
+#include "proto/rocm/match.h"
 
 /* From this release HIP leaves the reading of bundles to comgr. */
 #define COMGR_RELEASE ROCM(6, 0)

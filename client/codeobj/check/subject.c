@@ -1,6 +1,6 @@
 #include "client/codeobj/check/subject.h"
 
-#include "proto/base/alloc.h"
+#include "proto/util/alloc.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

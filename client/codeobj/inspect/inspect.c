@@ -1,6 +1,6 @@
 #include "client/codeobj/inspect/inspect.h"
 
-#include "proto/base/log.h"
+#include "proto/util/log.h"
 
 static struct inspection shared;
 

@@ -1,9 +1,9 @@
 /* "inspect" walks each file once, and one of three printers writes what it meets. */
 #pragma once
 
-#include "client/cli/table.h"
 #include "client/codeobj/commands.h"
 #include "client/codeobj/reader/kernel.h"
+#include "client/common/table.h"
 
 struct inspection {
 	struct cli *cli;

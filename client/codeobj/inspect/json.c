@@ -2,7 +2,7 @@
  * Written as it is read, since a library's kernels come to 100 MB. Output is flushed only
  * right after a comma or bracket, where the next comma does not depend on what went before.
  */
-#include "proto/base/json.h"
+#include "proto/util/json.h"
 #include "client/codeobj/inspect/inspect.h"
 #include "client/codeobj/reader/implicit.h"
 

@@ -1,5 +1,5 @@
 /* For people: a table of code objects or, for each, one of kernels. */
-#include "proto/base/text.h"
+#include "proto/util/text.h"
 #include "client/codeobj/inspect/inspect.h"
 #include "client/codeobj/reader/implicit.h"
 

@@ -1,6 +1,6 @@
 /* Static libraries, with GNU's or BSD's long member names. */
 #include "client/codeobj/reader/walk.h"
-#include "proto/base/text.h"
+#include "proto/util/text.h"
 
 #include <ar.h>
 #include <inttypes.h>

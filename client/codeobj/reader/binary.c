@@ -1,5 +1,5 @@
 #include "client/codeobj/reader/walk.h"
-#include "proto/base/alloc.h"
+#include "proto/util/alloc.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 
 #include "client/codeobj/reader/elf.h"
 #include "client/codeobj/reader/packed.h"
-#include "proto/target.h"
+#include "proto/rocm/target.h"
 
 /* A PyTorch library has tens of thousands. */
 #define BINARY_OBJECTS_MAX 262144

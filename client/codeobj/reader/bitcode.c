@@ -4,7 +4,7 @@
  * groups of six bits, so that they can be found without decoding the blocks around them.
  */
 #include "client/codeobj/reader/walk.h"
-#include "proto/base/text.h"
+#include "proto/util/text.h"
 
 #include <sys/param.h>
 

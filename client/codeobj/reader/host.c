@@ -1,7 +1,7 @@
 /* The places where a program, library or object for the CPU keeps its GPU code. */
 #include "client/codeobj/reader/msgpack.h"
 #include "client/codeobj/reader/walk.h"
-#include "proto/base/text.h"
+#include "proto/util/text.h"
 
 #include <sys/param.h>
 

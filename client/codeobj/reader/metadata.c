@@ -1,6 +1,6 @@
 #include "client/codeobj/reader/metadata.h"
 
-#include "proto/base/json.h"
+#include "proto/util/json.h"
 
 enum {
 	NOTE_AMD_YAML = 10,

@@ -1,6 +1,6 @@
 #include "client/codeobj/reader/msgpack.h"
 
-#include "proto/base/json.h"
+#include "proto/util/json.h"
 
 #include <math.h>
 #include <mpack.h>

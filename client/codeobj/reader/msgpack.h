@@ -1,8 +1,8 @@
 /* MessagePack read in place, token by token, so that a declared count allocates nothing. */
 #pragma once
 
-#include "proto/base/buffer.h"
-#include "proto/base/error.h"
+#include "proto/util/buffer.h"
+#include "proto/util/error.h"
 
 #include <stdbool.h>
 

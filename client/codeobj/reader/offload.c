@@ -1,6 +1,6 @@
 /* LLVM's OffloadBinary, which OpenMP and clang's new offload driver write. */
 #include "client/codeobj/reader/walk.h"
-#include "proto/base/text.h"
+#include "proto/util/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>

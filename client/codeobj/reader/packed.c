@@ -1,6 +1,6 @@
 #include "client/codeobj/reader/packed.h"
 
-#include "proto/base/alloc.h"
+#include "proto/util/alloc.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* PAL's old metadata note: pairs of a register or pseudo-register and its value. */
 #include "client/codeobj/reader/metadata.h"
-#include "proto/base/json.h"
+#include "proto/util/json.h"
 
 #include <inttypes.h>
 

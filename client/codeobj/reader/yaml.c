@@ -1,6 +1,6 @@
 /* The YAML metadata of code object v2. */
 #include "client/codeobj/reader/msgpack.h"
-#include "proto/base/text.h"
+#include "proto/util/text.h"
 
 #include <endian.h>
 #include <errno.h>

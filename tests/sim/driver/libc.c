@@ -1,5 +1,5 @@
 /* libc's file calls, redirected into the tree and subject to its faults. */
-#include "proto/base/macros.h"
+#include "proto/util/macros.h"
 #include "sim.h"
 
 #include <dirent.h>

@@ -1,0 +1,16 @@
+# What gpuinfo-cli shares with its helper, gpuinfo-codeobj.
+noinst_LIBRARIES += libcli.a
+libcli_a_SOURCES = \
+	client/common/cli.c client/common/cli.h \
+	client/common/filter.c client/common/filter.h \
+	client/common/follow.c client/common/follow.h \
+	client/common/groups.c client/common/groups.h \
+	client/common/hostlist.c client/common/hostlist.h \
+	client/common/outline.c client/common/outline.h \
+	client/common/report.c client/common/report.h \
+	client/common/saved.c client/common/saved.h \
+	client/common/source.c client/common/source.h \
+	client/common/table.c client/common/table.h \
+	client/common/verdicts.c client/common/verdicts.h
+
+CLI_LIBS = libcli.a libclient.la $(PROTO_LIBS)

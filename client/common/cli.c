@@ -1,0 +1,200 @@
+#include "client/common/cli.h"
+
+#include "proto/util/alloc.h"
+#include "proto/util/file.h"
+#include "proto/util/json.h"
+#include "proto/util/log.h"
+#include "proto/util/text.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define PROGRAM "gpuinfo-cli"
+#define FLUSH_BYTES 65536
+
+static struct cli shared = { .timeout_ms = -1 };
+
+/* In the order of the TAKES_ bits. */
+static const struct option_spec common_options[][5] = {
+	{ { "json", NULL, "print JSON", .flag = &shared.json } },
+	{ { "csv", NULL, "print CSV", .flag = &shared.csv } },
+	{ { "socket", "PATH", "the daemon's socket", .text = &shared.socket },
+	  { "timeout", "SECONDS", "how long to wait for the daemon",
+	    .seconds_ms = &shared.timeout_ms } },
+	{ { "from", "PATH", "use saved inventories: a file, a directory or -",
+	    .list = &shared.from } },
+	{ { "ignore-env", NULL, "answer for the node, not for this process",
+	    .flag = &shared.ignore_env } },
+	{ { "policy", "NAME", "stock (the default) or relaxed", .text = &shared.policy },
+	  { "rocm", "VERSION", "answer for this ROCm release", .text = &shared.rocm },
+	  { "xnack", "0|1", "answer as if HSA_XNACK were set so", .text = &shared.xnack },
+	  { "override", "VERSION", "likewise for HSA_OVERRIDE_GFX_VERSION",
+	    .text = &shared.override } },
+};
+
+void cli_write(const char *bytes, size_t len)
+{
+	int r = file_write(STDOUT_FILENO, bytes, len);
+
+	if (r < 0) {
+		log_errno(r, "cannot write to standard output");
+		exit(EXIT_UNKNOWN);
+	}
+}
+
+void cli_flush(struct cli *cli)
+{
+	cli_write(cli->out.data, cli->out.len);
+	cli->out.len = 0;
+}
+
+void cli_flush_some(struct cli *cli)
+{
+	if (cli->out.len >= FLUSH_BYTES)
+		cli_flush(cli);
+}
+
+int cli_fail(int code, const struct error *err)
+{
+	log_error("%s", err->message);
+	return code == -EINVAL || code == -E2BIG ? EXIT_USAGE : EXIT_UNKNOWN;
+}
+
+int cli_worse(int a, int b)
+{
+	if (a == EXIT_USAGE || b == EXIT_USAGE)
+		return EXIT_USAGE;
+	return a > b ? a : b;
+}
+
+static void list_commands(const struct command *const *commands, FILE *out)
+{
+	fputs("Usage: " PROGRAM " COMMAND [OPTION]...\n"
+	      "Ask about the AMD GPUs of this node, or of saved ones.\n\n",
+	      out);
+	for (; *commands; commands++)
+		fprintf(out, "  %-9s %s\n", (*commands)->name, (*commands)->summary);
+	fputs("\n'" PROGRAM " COMMAND --help' lists a command's options.\n"
+	      "Exit codes: 0 yes, 1 no, 2 bad usage, 3 could not find out.\n",
+	      out);
+}
+
+/* Common options may come first, as in "--socket PATH query". Returns 0 if there is no command. */
+static int command_position(int argc, char **argv)
+{
+	for (int i = 1; i < argc; i++) {
+		const char *name = text_after(argv[i], "--");
+
+		if (argv[i][0] != '-')
+			return i;
+		array_foreach(table, common_options)
+			for (const struct option_spec *spec = *table; name && spec->name; spec++)
+				i += spec->argument && !strcmp(spec->name, name);
+	}
+	return 0;
+}
+
+static const struct command *find_command(const struct command *const *commands, const char *name)
+{
+	struct suggestion suggestion = { .typed = name };
+
+	for (size_t i = 0; commands[i]; i++)
+		if (!strcasecmp(commands[i]->name, name))
+			return commands[i];
+	for (size_t i = 0; commands[i]; i++)
+		suggestion_offer(&suggestion, commands[i]->name);
+	log_error("unknown command '%s'%s; see '" PROGRAM " --help'", name,
+		  suggestion_hint(&suggestion));
+	return NULL;
+}
+
+/* A helper keeps its libraries out of the start-up time of every other command. */
+static int run_helper(const char *helper, char **argv)
+{
+	char path[PATH_MAX + NAME_MAX] = "";
+
+	if (readlink("/proc/self/exe", path, PATH_MAX - 1) > 0) {
+		snprintf(basename(path), NAME_MAX, "%s", helper);
+		execv(path, argv);
+	}
+	log_errno(-errno, "cannot run %s", *path ? path : helper);
+	return EXIT_UNKNOWN;
+}
+
+/* The shell turns "--from *.json" into one value and many operands, which are more paths. */
+static void take_more_paths(struct cli *cli, const struct command *command)
+{
+	char **kept = cli->operands;
+
+	for (char **operand = cli->operands; *operand; operand++) {
+		const char *suffix = strrchr(*operand, '.');
+
+		if (!command->operands || (suffix && !strcasecmp(suffix, ".json")))
+			json_array_append_new(cli->from, json_string_nocheck(*operand));
+		else
+			*kept++ = *operand;
+	}
+	*kept = NULL;
+}
+
+static int run_command(const struct command *command, int argc, char **argv)
+{
+	char program[48];
+	struct usage usage = { program,
+			       command->operands ? command->operands : "",
+			       command->summary,
+			       { command->options } };
+	int code;
+
+	snprintf(program, sizeof(program), PROGRAM " %s", command->name);
+	for (size_t i = 0; i < ARRAY_SIZE(common_options); i++)
+		if (command->takes & 1U << i)
+			usage.tables[i + 1] = common_options[i];
+	shared.operands = argv + options_parse(&usage, argc, argv);
+	if (shared.from)
+		take_more_paths(&shared, command);
+	if (!command->operands && *shared.operands) {
+		log_error("unexpected argument '%s'; see '%s --help'", *shared.operands, program);
+		return EXIT_USAGE;
+	}
+	if (shared.json && shared.csv) {
+		log_error("choose one of --json and --csv");
+		return EXIT_USAGE;
+	}
+	code = command->run(&shared);
+	cli_flush(&shared);
+	return code;
+}
+
+static int run_without_command(const struct command *const *commands, const char *first)
+{
+	bool asked = first &&
+		     (!strcmp(first, "--help") || !strcmp(first, "-h") || !strcmp(first, "help"));
+
+	if (first && !strcmp(first, "--version")) {
+		puts(PACKAGE_STRING);
+		return EXIT_YES;
+	}
+	list_commands(commands, asked ? stdout : stderr);
+	return asked ? EXIT_YES : EXIT_USAGE;
+}
+
+int cli_main(const struct command *const *commands, int argc, char **argv)
+{
+	int position = command_position(argc, argv);
+	const struct command *command;
+
+	alloc_init();
+	if (!position || !strcmp(argv[position], "help"))
+		return run_without_command(commands, argv[1]);
+	command = find_command(commands, argv[position]);
+	if (!command)
+		return EXIT_USAGE;
+	if (command->helper)
+		return run_helper(command->helper, argv);
+	memmove(argv + position, argv + position + 1, (size_t)(argc - position) * sizeof(*argv));
+	return run_command(command, argc - 1, argv);
+}

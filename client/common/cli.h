@@ -1,0 +1,64 @@
+/* What all commands share: the common options, dispatch, exit codes and standard output. */
+#pragma once
+
+#include "proto/util/buffer.h"
+#include "proto/util/error.h"
+#include "proto/util/options.h"
+
+enum exit_code {
+	EXIT_YES = 0,
+	EXIT_NO = 1,
+	/* EXIT_USAGE is 2 */
+	EXIT_UNKNOWN = 3,
+};
+
+/* The groups of common options that a command takes. */
+enum {
+	TAKES_JSON = 1 << 0,
+	TAKES_CSV = 1 << 1,
+	TAKES_DAEMON = 1 << 2, /* --socket, --timeout */
+	TAKES_FROM = 1 << 3,
+	TAKES_CALLER = 1 << 4, /* --ignore-env */
+	TAKES_JOB = 1 << 5,    /* --policy, --rocm, --xnack, --override */
+};
+
+struct cli {
+	bool json, csv;
+	const char *socket;
+	int64_t timeout_ms;
+	json_t *from; /* an array of paths, or NULL to ask the daemon */
+	bool ignore_env;
+	const char *policy, *rocm, *xnack, *override;
+	char **operands; /* ends with NULL */
+	struct buffer out;
+	bool many_hosts; /* are being reported on */
+};
+
+struct command {
+	const char *name;
+	const char *operands; /* for --help; NULL if it takes none */
+	const char *summary;
+	unsigned int takes;
+	const struct option_spec *options;
+	int (*run)(struct cli *cli); /* returns the exit code */
+	const char *helper;	     /* instead of @run: the program beside ours that has it */
+};
+
+/* The whole of main() for a program with these @commands, which end with NULL. */
+int cli_main(const struct command *const *commands, int argc, char **argv);
+
+/* Writes to standard output, and exits if that fails. */
+void cli_write(const char *bytes, size_t len);
+
+/* Writes cli->out in that way, and empties it. */
+void cli_flush(struct cli *cli);
+
+/* Flushes once a fair amount is waiting, so that a long answer needs little memory. */
+void cli_flush_some(struct cli *cli);
+
+/* Logs @err and returns the exit code for @code: usage for -EINVAL and -E2BIG, else "could not find
+ * out". */
+int cli_fail(int code, const struct error *err);
+
+/* The exit code of two outcomes together: usage, then unknown, then no, then yes. */
+int cli_worse(int a, int b);

@@ -1,0 +1,2 @@
+libdaemon_a_SOURCES += \
+	daemon/health/vitals.c daemon/health/vitals.h

@@ -1,0 +1,129 @@
+#include "daemon/inventory/pci.h"
+
+#include "daemon/inventory/pci-files.h"
+#include "daemon/sysfs.h"
+#include "proto/util/json.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define VENDOR_AMD_GRAPHICS 0x1002
+#define CLASS_DISPLAY 0x03
+#define CLASS_ACCELERATOR 0x12
+
+bool pci_is_instinct(json_int_t chip_id)
+{
+	static const struct {
+		int first, last;
+	} ranges[] = {
+		{ 0x6860, 0x6860 },			/* MI25 */
+		{ 0x686c, 0x686c }, { 0x66a0, 0x66a1 }, /* MI50, MI60 */
+		{ 0x7388, 0x7390 },			/* MI100 */
+		{ 0x7408, 0x7410 },			/* MI200 */
+		{ 0x74a0, 0x74bf },			/* MI300 */
+		{ 0x75a0, 0x75bf },			/* MI350 */
+	};
+
+	array_foreach(range, ranges)
+		if (chip_id >= range->first && chip_id <= range->last)
+			return true;
+	return false;
+}
+
+static json_t *read_card(int device)
+{
+	uint64_t vendor, class, chip_id = 0;
+	char driver[PATH_MAX] = "";
+	json_t *card;
+
+	if (sysfs_read_u64(device, "vendor", &vendor) < 0 || vendor != VENDOR_AMD_GRAPHICS ||
+	    sysfs_read_u64(device, "class", &class) < 0 ||
+	    (class >> 16 != CLASS_DISPLAY && class >> 16 != CLASS_ACCELERATOR))
+		return NULL;
+	sysfs_read_u64(device, "device", &chip_id);
+	/* Only Instinct cards call themselves accelerators, which covers those newer than us. */
+	card = json_pack("{sb}", "instinct",
+			 class >> 16 == CLASS_ACCELERATOR || pci_is_instinct((uint16_t)chip_id));
+	if (readlinkat(device, "driver", driver, sizeof(driver) - 1) > 0)
+		json_put(card, "driver", json_text(basename(driver)));
+	return card;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+json_t *pci_scan_cards(void)
+{
+	DIR *bus = sysfs_list(AT_FDCWD, SYSFS_PCI_DEVICES);
+	json_t *cards = json_object();
+	struct buffer names = { 0 };
+	const struct dirent *entry;
+	char name[32];
+
+	if (!bus)
+		return cards;
+	while ((entry = readdir(bus)))
+		if (*entry->d_name != '.' &&
+		    snprintf(name, sizeof(name), "%s", entry->d_name) < (int)sizeof(name))
+			buffer_add(&names, name, sizeof(name));
+	qsort(buffer_text(&names), names.len / sizeof(name), sizeof(name), compare_names);
+	for (size_t offset = 0; offset < names.len; offset += sizeof(name)) {
+		int device = sysfs_open_dir(dirfd(bus), names.data + offset);
+
+		json_put(cards, names.data + offset, device < 0 ? NULL : read_card(device));
+		sysfs_close(device);
+	}
+	closedir(bus);
+	buffer_free(&names);
+	return cards;
+}
+
+/* KFD puts a partition's number where the PCI function belongs, unless that is a real function. */
+static void split_location(json_t *gpu, const json_t *cards)
+{
+	const char *location = json_get_text(gpu, "pci_address");
+	size_t last = strlen(location) - 1;
+
+	if (location[last] == '0' || json_object_get(cards, location))
+		return;
+	json_put(gpu, "partition", json_integer(location[last] - '0'));
+	json_put(gpu, "pci_address", json_sprintf("%.*s0", (int)last, location));
+}
+
+static bool is_partitioned(const json_t *gpus, const json_t *gpu)
+{
+	const char *mode = json_get_text(gpu, "compute_partition_mode");
+	const json_t *sibling;
+	size_t i;
+
+	json_array_foreach(gpus, i, sibling)
+		if (sibling != gpu &&
+		    json_is(sibling, "pci_address", json_get_text(gpu, "pci_address")))
+			return true;
+	return mode && strcmp(mode, "SPX") != 0;
+}
+
+void pci_describe_gpus(json_t *gpus, const json_t *cards)
+{
+	json_t *files = json_object(), *gpu;
+	size_t i;
+
+	json_array_foreach(gpus, i, gpu) {
+		if (!json_object_get(gpu, "pci_address"))
+			continue;
+		split_location(gpu, cards);
+		json_put(files, json_get_text(gpu, "pci_address"), json_object());
+	}
+	pci_files_read(files);
+	json_array_foreach(gpus, i, gpu) {
+		json_object_update(gpu, json_object_get(files, json_get_text(gpu, "pci_address")));
+		if (!json_object_get(gpu, "partition") && is_partitioned(gpus, gpu))
+			json_put(gpu, "partition", json_integer(0));
+	}
+	json_decref(files);
+}

@@ -1,0 +1,93 @@
+/*
+ * A field is one row of a table in fields.c. The row says where the daemon gets the value, and
+ * gives `where`, `fields`, --from, the JSON Schema and the manual what they need to know.
+ */
+#pragma once
+
+#include "proto/util/error.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum field_type {
+	TYPE_TEXT,
+	TYPE_UINT,
+	TYPE_REAL,
+	TYPE_BIG, /* an unsigned integer, held as a string */
+	TYPE_BOOL,
+	TYPE_OBJECT, /* with .members */
+};
+
+enum field_flag {
+	IS_LIST = 1 << 0,
+	ZERO_IS_UNKNOWN = 1 << 1,
+	GPU_ONLY = 1 << 2,     /* the runtime's answer means nothing for other agents */
+	RUNTIME_WINS = 1 << 3, /* over sysfs, which otherwise is the fresher source */
+	HSA_OPTIONAL = 1 << 4, /* older runtimes lack the attribute */
+	IN_GIB = 1 << 5,       /* so "64G" in a term means 64 */
+	NEVER_WAKES = 1 << 6,  /* safe to read while the GPU sleeps */
+	FROM_BUS = 1 << 7,     /* the PCI core answers it, even for a dead GPU */
+};
+
+/* The C type in which the runtime gives an attribute. */
+enum hsa_form {
+	HSA_NONE,
+	HSA_TEXT, /* char[64] */
+	HSA_BOOL,
+	HSA_UINT, /* of any width */
+	HSA_ENUM, /* an index into .names */
+	HSA_BITS, /* bit N stands for .names[N] */
+	HSA_BOOLS,
+	HSA_DIM16,
+	HSA_DIM32,
+	HSA_CACHES,
+};
+
+/* A table ends with an empty row. */
+struct field {
+	const char *key;
+	enum field_type type;
+	unsigned int flags;
+	const char *help;
+	const struct field *members;
+	struct {
+		enum hsa_form form;
+		unsigned int attribute;
+		const char *const *names;
+	} hsa;
+	const char *kfd;   /* a key of the KFD node's properties file */
+	const char *pci;   /* a file in the PCI device's folder */
+	const char *hwmon; /* files in its hwmon folder, of which the first that exists counts */
+	double divisor;	   /* from the file's unit to ours */
+};
+
+#define FIELDS_MAX 96
+
+extern const struct field gpu_fields[], isa_fields[], pool_fields[], runtime_fields[],
+	inventory_fields[], status_fields[];
+
+/* A field, or a member of one, as in "isas.fast_f16". */
+struct field_path {
+	const struct field *table;
+	const struct field *field;
+	const struct field *member; /* or NULL */
+};
+
+/* Looks for @len bytes of @key, in either letter case. NULL if it is not there. */
+const struct field *field_find(const struct field *table, const char *key, size_t len);
+
+/* Finds @name in @table or else in @second, which may be NULL. Returns 0 or -EINVAL. */
+int field_resolve(const struct field *table, const struct field *second, const char *name,
+		  size_t len, struct field_path *out, struct error *err);
+
+/* A number as the field holds it, or NULL if that stands for "unknown". */
+json_t *field_from_uint(const struct field *field, uint64_t value);
+
+const char *field_type_name(const struct field *field);
+
+/* A copy of @object with its members in the order of @table. */
+json_t *fields_in_order(const struct field *table, const json_t *object);
+
+/* Checks that each member of @object that @table knows has its type. Returns 0 or -EBADMSG. */
+int fields_validate(const struct field *table, json_t *object, struct error *err);

@@ -1,0 +1,173 @@
+#include "proto/model/inventory.h"
+
+#include "proto/model/inventory-text.h"
+#include "proto/model/problem.h"
+#include "proto/util/alloc.h"
+#include "proto/util/json.h"
+#include "proto/util/text.h"
+#include "proto/wire/protocol.h"
+
+static int check_links(const json_t *links, size_t gpu_count, struct error *err)
+{
+	const json_t *matrix = json_object_get(links, "matrix"), *row;
+	size_t i;
+
+	if (links && json_array_size(matrix) != gpu_count)
+		return error_set(err, -EBADMSG, "links.matrix has %zu rows for %zu GPUs",
+				 json_array_size(matrix), gpu_count);
+	json_array_foreach(matrix, i, row)
+		if (strlen(json_string_value(row)) != gpu_count)
+			return error_set(err, -EBADMSG, "links.matrix[%zu] has the wrong length",
+					 i);
+	return 0;
+}
+
+static int check_gpus(const json_t *gpus, struct error *err)
+{
+	const json_t *gpu;
+	size_t i;
+
+	if (json_array_size(gpus) > GPUS_MAX)
+		return error_set(err, -EBADMSG, "it has more than %d GPUs", GPUS_MAX);
+	json_array_foreach(gpus, i, gpu) {
+		if (json_get_int(gpu, "index", -1) != (json_int_t)i)
+			return error_set(err, -EBADMSG,
+					 "gpus[%zu] does not have the index %zu, so this is not "
+					 "the whole node",
+					 i, i);
+		if (!json_object_get(gpu, "usable"))
+			return error_set(err, -EBADMSG, "gpus[%zu] lacks 'usable'", i);
+	}
+	return 0;
+}
+
+static int check(json_t *json, struct error *err)
+{
+	json_int_t schema = json_get_int(json, "schema", -1);
+	const json_t *gpus = json_object_get(json, "gpus");
+	int r;
+
+	if (schema > SCHEMA_VERSION)
+		return error_set(err, -EBADMSG, "it has schema %lld; upgrade gpuinfo to read that",
+				 schema);
+	if (schema != SCHEMA_VERSION && gpus)
+		return error_set(err, -EBADMSG, "its 'schema' is not the whole number %d",
+				 SCHEMA_VERSION);
+	if (!gpus)
+		return error_set(
+			err, -EBADMSG,
+			"it is not an inventory; save one with 'gpuinfo-cli query --json'");
+	if (json_get_bool(json, "filtered"))
+		return error_set(err, -EBADMSG,
+				 "it is filtered, and so not a whole node; save 'gpuinfo-cli query "
+				 "--json' without --where and --fields");
+	if (!json_object_get(json, "hostname"))
+		return error_set(err, -EBADMSG, "it lacks 'hostname'");
+	r = fields_validate(inventory_fields, json, err);
+	if (r == 0)
+		r = check_gpus(gpus, err);
+	if (r == 0)
+		r = check_links(json_object_get(json, "links"), json_array_size(gpus), err);
+	return r;
+}
+
+static void read_target(struct gpu *gpu)
+{
+	const char *id = json_get_text(gpu->json, "target_id");
+	const char *name = json_get_text(gpu->json, "name");
+	struct error ignored;
+
+	if (id && target_parse(id, strlen(id), &gpu->target, &ignored) == 0)
+		return;
+	if (name && strlen(name) < PROCESSOR_NAME_MAX)
+		memcpy(gpu->target.processor, name, strlen(name));
+	if (json_object_get(gpu->json, "sramecc"))
+		gpu->target.sramecc =
+			json_get_bool(gpu->json, "sramecc") ? FEATURE_ON : FEATURE_OFF;
+}
+
+static void read_gpu(struct inventory *inventory, unsigned int index, const json_t *json)
+{
+	struct gpu *gpu = &inventory->gpus[index];
+	const char *node = json_get_text(json, "render_node");
+	const char *digits = node ? text_after(node, RENDER_NODE_PREFIX) : NULL;
+	uint64_t minor;
+
+	*gpu = (struct gpu){ json, index, json_get_bool(json, "usable"), .render_minor = -1,
+			     .physical = index };
+	read_target(gpu);
+	if (digits && text_to_u64(digits, 10, &minor) && minor <= INT32_MAX)
+		gpu->render_minor = (int)minor;
+	if (!json_object_get(json, "partition"))
+		return;
+	for (unsigned int i = index; i-- && gpu->physical == index;)
+		if (json_is(inventory->gpus[i].json, "pci_address",
+			    json_get_text(json, "pci_address")))
+			gpu->physical = inventory->gpus[i].physical;
+}
+
+int inventory_new(json_t *json, struct inventory **out, struct error *err)
+{
+	const json_t *gpus = json_object_get(json, "gpus");
+	struct inventory *inventory;
+	int r = check(json, err);
+
+	if (r < 0) {
+		json_decref(json);
+		return r;
+	}
+	inventory = xmalloc(sizeof(*inventory));
+	*inventory = (struct inventory){
+		.json = json,
+		.hostname = json_get_text(json, "hostname"),
+		.problems = json_object_get(json, "problems"),
+		.gpu_count = json_array_size(gpus),
+		.gpus = xcalloc(json_array_size(gpus), sizeof(struct gpu)),
+		.text = inventory_text_new(),
+		.references = 1,
+	};
+	for (unsigned int i = 0; i < inventory->gpu_count; i++)
+		read_gpu(inventory, i, json_array_get(gpus, i));
+	*out = inventory;
+	return 0;
+}
+
+struct inventory *inventory_ref(struct inventory *inventory)
+{
+	inventory->references++;
+	return inventory;
+}
+
+void inventory_unref(struct inventory *inventory)
+{
+	if (!inventory || --inventory->references)
+		return;
+	inventory_text_free(inventory->text);
+	json_decref(inventory->json);
+	free(inventory->gpus);
+	free(inventory);
+}
+
+bool inventory_is_pending(const struct inventory *inventory)
+{
+	return problems_find(inventory->problems, PROBLEM_PROBE_PENDING) != NULL;
+}
+
+int inventory_require_known(const struct inventory *inventory, struct error *err)
+{
+	const json_t *cause = problems_find(inventory->problems, PROBLEM_PROBE_PENDING);
+	const char *message;
+
+	for (size_t i = 0; !cause && i < inventory->gpu_count; i++) {
+		const char *reason = json_get_text(inventory->gpus[i].json, "unusable_reason");
+
+		if (problem_is_probe_failure(reason))
+			cause = problems_find(inventory->problems, reason);
+	}
+	if (!cause && !inventory->gpu_count)
+		cause = problems_find(inventory->problems, PROBLEM_SYSFS_UNREADABLE);
+	if (!cause)
+		return 0;
+	message = json_get_text(cause, "message");
+	return error_set(err, -ENODATA, "the GPUs are not known: %s", message ? message : "");
+}

@@ -1,0 +1,44 @@
+/* One node's inventory, checked and ready for questions. It never changes once made. */
+#pragma once
+
+#include "proto/model/field.h"
+#include "proto/rocm/target.h"
+#include "proto/util/error.h"
+
+/* The fields that this module reads. */
+#define INVENTORY_BASIC_FIELDS                                                                     \
+	"index,usable,unusable_reason,name,target_id,sramecc,pci_address,partition,render_node"
+
+struct gpu {
+	const json_t *json;
+	unsigned int index;
+	bool usable;
+	struct target target;  /* .processor is empty if even that is unknown */
+	int render_minor;      /* -1 without a render node */
+	unsigned int physical; /* the index of its physical GPU's first partition */
+};
+
+struct inventory {
+	json_t *json;
+	const char *hostname;
+	const json_t *problems;
+	size_t gpu_count;
+	struct gpu *gpus;
+
+	struct inventory_text *text; /* see inventory-text.h */
+	unsigned int references;
+};
+
+/* Takes @json's reference, even on failure. Returns 0, or -EBADMSG if it is no whole inventory. */
+int inventory_new(json_t *json, struct inventory **out, struct error *err);
+struct inventory *inventory_ref(struct inventory *inventory);
+void inventory_unref(struct inventory *inventory); /* accepts NULL */
+
+/* Whether the runtime is yet to be asked about the node as it now is. */
+bool inventory_is_pending(const struct inventory *inventory);
+
+/*
+ * Returns -ENODATA, with the cause, while the inventory cannot tell which GPUs a job would get:
+ * a probe is due, or none has succeeded although there are GPUs.
+ */
+int inventory_require_known(const struct inventory *inventory, struct error *err);

@@ -1,0 +1,24 @@
+/* The `where` param: terms of the form FIELD OP VALUE, all of which must hold. */
+#pragma once
+
+#include "proto/model/field.h"
+#include "proto/util/buffer.h"
+
+/* A zeroed struct holds for everything. It points into the params that it was parsed from. */
+struct where {
+	const struct field *extra; /* set before parsing: fields beyond the GPU's, or NULL */
+	struct buffer terms;
+	struct buffer values;
+};
+
+/* Returns 0, -EINVAL or -E2BIG. Call where_free() in any case. */
+int where_parse(struct where *where, const json_t *params, struct error *err);
+void where_free(struct where *where);
+
+static inline bool where_is_empty(const struct where *where)
+{
+	return !where->terms.len;
+}
+
+/* @extra is the object that has the extra fields. */
+bool where_holds(const struct where *where, const json_t *gpu, const json_t *extra);

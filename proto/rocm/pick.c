@@ -1,0 +1,198 @@
+/*
+ * Hives and NUMA nodes cut across each other, so no greedy rule is exact. For one set of NUMA
+ * nodes, the fewest GPUs and hives is a knapsack over the hives. Sets are tried from the smallest
+ * up, until one does as well as the whole machine.
+ */
+#include "proto/rocm/pick.h"
+
+#include "proto/util/alloc.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+/* Any further NUMA nodes count as one. */
+#define NUMA_MAX 16
+/*
+ * Some milliseconds, and enough for an exact answer on any 16 GPUs. When it is used up,
+ * only the preference for few NUMA nodes is given up.
+ */
+#define STEPS_MAX 8000000
+#define COST_DEVICE 4096U /* more than all hives can add up to */
+#define COST_HIVE 1U
+#define COST_NONE (UINT_MAX / 2)
+
+/* A physical GPU. */
+struct device {
+	const struct candidate *first;
+	size_t size;	   /* its candidates */
+	size_t hive;	   /* the position of the hive's first device */
+	unsigned int numa; /* one bit */
+	size_t share;	   /* how many of them are to be chosen */
+};
+
+struct search {
+	struct device *devices; /* by hive, and the largest first in each */
+	size_t count, wanted;
+	unsigned int numa_count;
+	unsigned int *costs; /* see row() */
+	size_t steps;
+};
+
+static int compare_devices(const void *left, const void *right)
+{
+	const struct device *a = left, *b = right;
+
+	if (a->hive != b->hive)
+		return a->hive < b->hive ? -1 : 1;
+	if (a->size != b->size)
+		return a->size > b->size ? -1 : 1;
+	return a->first < b->first ? -1 : a->first > b->first;
+}
+
+static struct device *device_of(const struct search *search, const struct candidate *candidate)
+{
+	for (size_t i = search->count; i--;)
+		if (search->devices[i].first->physical == candidate->physical)
+			return &search->devices[i];
+	return NULL;
+}
+
+static struct device *add_device(struct search *search, const struct candidate *first)
+{
+	struct device *device = &search->devices[search->count];
+
+	*device = (struct device){ .first = first, .hive = search->count++ };
+	for (const struct device *other = search->devices; other < device; other++) {
+		if (first->hive && other->first->hive == first->hive)
+			device->hive = other->hive;
+		if (other->first->numa_node == first->numa_node)
+			device->numa = other->numa;
+	}
+	if (!device->numa) {
+		search->numa_count += search->numa_count < NUMA_MAX;
+		device->numa = 1U << (search->numa_count - 1);
+	}
+	return device;
+}
+
+static size_t hive_end(const struct search *search, size_t start)
+{
+	size_t end = start;
+
+	while (end < search->count && search->devices[end].hive == search->devices[start].hive)
+		end++;
+	return end;
+}
+
+/* Row @start holds, for each number of candidates, the least cost from that device's hive on. */
+static unsigned int *row(const struct search *search, size_t start)
+{
+	return search->costs + start * (search->wanted + 1);
+}
+
+/* The least cost of @need candidates if this hive gives some, and how many devices it gives. */
+static unsigned int use_hive(const struct search *search, size_t start, size_t end,
+			     unsigned int numa, size_t need, size_t *devices)
+{
+	const unsigned int *later = row(search, end);
+	unsigned int best = later[need], spent = COST_HIVE;
+	size_t used = 0;
+
+	*devices = 0;
+	for (size_t i = start; i < end && need; i++) {
+		if (!(search->devices[i].numa & numa))
+			continue;
+		need -= need < search->devices[i].size ? need : search->devices[i].size;
+		spent += COST_DEVICE;
+		used++;
+		if (spent + later[need] <= best) {
+			best = spent + later[need];
+			*devices = used;
+		}
+	}
+	return best;
+}
+
+static unsigned int solve(struct search *search, unsigned int numa)
+{
+	size_t capacity = 0, ignored;
+
+	search->steps += search->count;
+	for (size_t i = 0; i < search->count; i++)
+		capacity += search->devices[i].numa & numa ? search->devices[i].size : 0;
+	if (capacity < search->wanted)
+		return COST_NONE;
+	search->steps += search->count * search->wanted;
+	for (size_t end = search->count, start = end; start--;) {
+		if (start && search->devices[start - 1].hive == search->devices[start].hive)
+			continue;
+		for (size_t need = 0; need <= search->wanted; need++)
+			row(search, start)[need] =
+				use_hive(search, start, end, numa, need, &ignored);
+		end = start;
+	}
+	return row(search, 0)[search->wanted];
+}
+
+/* The next larger number with as many bits set. */
+static unsigned int next_set(unsigned int set)
+{
+	unsigned int lowest = set & -set, carried = set + lowest;
+
+	return carried | ((set ^ carried) >> 2) / lowest;
+}
+
+/* Returns the smallest set that is as good as any, and leaves its costs in place. */
+static unsigned int best_numa_set(struct search *search)
+{
+	unsigned int all = (1U << search->numa_count) - 1, best = solve(search, all);
+
+	for (unsigned int size = 1; size < search->numa_count; size++)
+		for (unsigned int set = (1U << size) - 1; set < all && search->steps < STEPS_MAX;
+		     set = next_set(set))
+			if (solve(search, set) == best)
+				return set;
+	solve(search, all);
+	return all;
+}
+
+static void take_devices(struct search *search, unsigned int numa)
+{
+	size_t need = search->wanted, devices;
+
+	for (size_t start = 0, end; start < search->count; start = end) {
+		end = hive_end(search, start);
+		use_hive(search, start, end, numa, need, &devices);
+		for (struct device *device = &search->devices[start]; devices; device++) {
+			if (!(device->numa & numa))
+				continue;
+			device->share = need < device->size ? need : device->size;
+			need -= device->share;
+			devices--;
+		}
+	}
+}
+
+void pick_choose(struct candidate *candidates, size_t count, size_t wanted)
+{
+	struct search search = { xcalloc(count, sizeof(struct device)), .wanted = wanted };
+
+	for (size_t i = 0; i < count; i++) {
+		struct device *device = device_of(&search, &candidates[i]);
+
+		(device ? device : add_device(&search, &candidates[i]))->size++;
+	}
+	qsort(search.devices, search.count, sizeof(struct device), compare_devices);
+	search.costs = xcalloc((search.count + 1) * (wanted + 1), sizeof(*search.costs));
+	for (size_t need = 1; need <= wanted; need++)
+		row(&search, search.count)[need] = COST_NONE;
+	take_devices(&search, best_numa_set(&search));
+	for (size_t i = 0; i < count; i++) {
+		struct device *device = device_of(&search, &candidates[i]);
+
+		candidates[i].chosen = device->share > 0;
+		device->share -= candidates[i].chosen;
+	}
+	free(search.costs);
+	free(search.devices);
+}

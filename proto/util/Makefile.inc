@@ -1,0 +1,13 @@
+libproto_a_SOURCES += \
+	proto/util/alloc.c proto/util/alloc.h \
+	proto/util/buffer.c proto/util/buffer.h \
+	proto/util/clock.h \
+	proto/util/error.c proto/util/error.h \
+	proto/util/file.c proto/util/file.h \
+	proto/util/hash.h \
+	proto/util/json.c proto/util/json.h \
+	proto/util/log.c proto/util/log.h \
+	proto/util/macros.h \
+	proto/util/options.c proto/util/options.h \
+	proto/util/systemd.c proto/util/systemd.h \
+	proto/util/text.c proto/util/text.h
