@@ -2,7 +2,6 @@
 
 #include "daemon/inventory/pci.h"
 #include "daemon/journal.h"
-#include "proto/model/inventory-text.h"
 #include "proto/util/clock.h"
 #include "proto/util/json.h"
 #include "proto/util/text.h"
@@ -30,9 +29,12 @@ static void announce_changes(struct service *service)
 	struct buffer *state = &service->state;
 	struct error ignored;
 	const char *health;
+	json_t *result;
 
 	state->len = 0;
-	method_health(&call, state, &ignored);
+	method_health(&call, &result, &ignored);
+	buffer_add_json(state, result);
+	json_decref(result);
 	state->len--;
 	health = strstr(buffer_text(state), ",\"usable_physical_gpus\":");
 	if (strcmp(health, buffer_text(&service->health)) != 0) {
@@ -97,8 +99,6 @@ static void on_inventory(void *data)
 {
 	struct service *service = data;
 
-	/* Serialised now, so that even the first filtered query is put together from pieces. */
-	inventory_text(service->node.inventory);
 	journal_inventory(service->node.inventory, &service->logged_problems);
 	monitor_set_inventory(&service->monitor, service->node.inventory);
 	server_forget_inventory(&service->server);
@@ -175,21 +175,22 @@ static int call_method(struct service *service, struct conn *conn, const struct 
 		       const json_t *params, struct buffer *out, struct error *err)
 {
 	struct call call = { service->node.inventory, params, NULL };
+	json_t *result;
 	int r;
 
 	if (!call.inventory)
 		return -EAGAIN;
-	if (method->run == method_query && !json_object_size(params) && !json_array_size(params)) {
-		output_share(conn, service->node.inventory);
-		return 0;
-	}
 	if (method->reads_sensors) {
 		r = await_readings(service, conn, params, err);
 		if (r < 0)
 			return r;
 		call.live = monitor_live(&service->monitor);
 	}
-	r = method_run(method, &call, out, err);
+	r = method_run(method, &call, &result, err);
+	if (r == 0) {
+		buffer_add_json(out, result);
+		json_decref(result);
+	}
 	return r == 0 && !method->reads_sensors ? RPC_RESULT_LASTS : r;
 }
 

@@ -9,10 +9,10 @@ include proto/method/Makefile.inc
 PROTO_LIBS = libproto.a $(JANSSON_LIBS)
 
 dist_pkgdata_DATA = proto/wire/gpuinfo.schema.json
-dist_man_MANS += man/gpuinfo-protocol.7
+dist_man_MANS += man/gpuinfo-fields.7 man/gpuinfo-protocol.7
 EXTRA_DIST += proto/wire/sync-fields.py
 
 sync-fields: gpuinfo-cli
 	$(srcdir)/proto/wire/sync-fields.py ./gpuinfo-cli $(srcdir)/proto/wire/gpuinfo.schema.json \
-		$(srcdir)/man/gpuinfo-protocol.7
+		$(srcdir)/man/gpuinfo-fields.7
 .PHONY: sync-fields

@@ -2,7 +2,6 @@
 
 #include "client/common/groups.h"
 #include "client/common/source.h"
-#include "proto/model/inventory-text.h"
 #include "proto/model/problem.h"
 #include "proto/util/json.h"
 #include "proto/util/log.h"
@@ -154,7 +153,11 @@ static int gather(struct run *run, const struct answer *answer)
 		buffer_puts(&text, ",\"gpus\":[]");
 		groups_add(&run->groups, hostname, text.data, text.len);
 	} else {
-		inventory_write_head(answer->host->inventory, &text);
+		json_t *head = inventory_new_result(answer->host->inventory);
+
+		buffer_add_json(&text, head);
+		text.len--;
+		json_decref(head);
 		groups_add(&run->groups, hostname, answer->text + text.len + 1,
 			   answer->len - text.len - 2);
 	}
@@ -172,7 +175,7 @@ static int gather_only_host(struct run *run, const struct answer *answer)
 		return EXIT_UNKNOWN;
 	}
 	json_incref(hostname);
-	array_foreach(key, inventory_head_keys)
+	for (const char *const *key = inventory_head_keys; *key; key++)
 		json_object_del(result, *key);
 	buffer_add_json(&body, result);
 	groups_add(&run->groups, json_string_value(hostname), body.data + 1, body.len - 2);

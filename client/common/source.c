@@ -193,10 +193,14 @@ static int ask_saved(struct cli *cli, const struct host *host, void *data)
 	struct question *question = data;
 	struct call call = { host->inventory, question->params, NULL };
 	struct answer answer = { .host = host };
+	json_t *result = NULL;
 	struct error err;
 
 	question->result.len = 0;
-	answer.code = method_run(question->method, &call, &question->result, &err);
+	answer.code = method_run(question->method, &call, &result, &err);
+	if (result)
+		buffer_add_json(&question->result, result);
+	json_decref(result);
 	answer.text = answer.code < 0 ? err.message : buffer_text(&question->result);
 	answer.len = question->result.len;
 	return question->fn(cli, &answer, question->data);

@@ -1,7 +1,5 @@
 #include "daemon/server/server.h"
 
-#include "proto/model/inventory-text.h"
-
 #include <poll.h>
 #include <sys/param.h>
 
@@ -16,7 +14,7 @@ enum {
 /* Fills @parts with what is yet to be sent, and returns its length. */
 static size_t unsent(const struct conn *conn, struct iovec parts[PARTS])
 {
-	const struct buffer *text = conn->shared ? inventory_text(conn->shared) : NULL;
+	const struct buffer *text = NULL;
 	size_t head = text ? conn->shared_at : conn->out.len, skip = conn->sent, total = 0;
 
 	parts[0] = (struct iovec){ conn->out.data, head };

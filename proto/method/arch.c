@@ -1,5 +1,4 @@
 #include "proto/method/method.h"
-#include "proto/model/inventory-text.h"
 #include "proto/rocm/view.h"
 #include "proto/wire/params.h"
 
@@ -18,28 +17,27 @@ static bool is_repeat(const struct view *view, const struct view_gpu *gpu, const
 	return false;
 }
 
-static void write_result(const struct view *view, const char *unique, struct buffer *out)
+static json_t *make_result(const struct view *view, const char *unique)
 {
+	json_t *result = inventory_new_result(view->inventory), *gpus = json_array();
 	char id[TARGET_ID_MAX];
 
-	inventory_write_head(view->inventory, out);
-	if (!view->count)
-		buffer_add_json_text_member(out, "reason", view->why_empty.message);
-	buffer_puts(out, ",\"gpus\":[");
 	for (const struct view_gpu *gpu = view->gpus; gpu < view->gpus + view->count; gpu++) {
+		json_t *entry;
+
 		if (is_repeat(view, gpu, unique))
 			continue;
-		buffer_add_json_comma(out);
-		buffer_putc(out, '{');
-		view_write_indices(view, gpu, out);
-		buffer_add_json_text_member(out, "name", gpu->target.processor);
-		buffer_add_json_text_member(out, "target_id", target_format(&gpu->target, id));
-		buffer_putc(out, '}');
+		entry = view_new_entry(view, gpu);
+		json_put(entry, "name", json_text(gpu->target.processor));
+		json_put(entry, "target_id", json_text(target_format(&gpu->target, id)));
+		json_array_append_new(gpus, entry);
 	}
-	buffer_puts(out, "]}");
+	json_put(result, "reason", view->count ? NULL : json_text(view->why_empty.message));
+	json_put(result, "gpus", gpus);
+	return result;
 }
 
-int method_arch(const struct call *call, struct buffer *out, struct error *err)
+int method_arch(const struct call *call, json_t **result, struct error *err)
 {
 	struct view view = { 0 };
 	const char *unique = NULL;
@@ -50,7 +48,7 @@ int method_arch(const struct call *call, struct buffer *out, struct error *err)
 	if (r == 0)
 		r = view_init(&view, call->inventory, call->params, err);
 	if (r == 0)
-		write_result(&view, unique, out);
+		*result = make_result(&view, unique);
 	view_free(&view);
 	return r;
 }

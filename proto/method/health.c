@@ -1,5 +1,4 @@
 #include "proto/method/method.h"
-#include "proto/model/inventory-text.h"
 #include "proto/model/problem.h"
 #include "proto/wire/params.h"
 #include "proto/wire/protocol.h"
@@ -21,28 +20,24 @@ static json_int_t count_usable(const struct inventory *inventory)
 	return count;
 }
 
-/* Adds the errors or the warnings, and returns how many. */
-static size_t write_problems(const json_t *problems, bool errors, struct buffer *out)
+/* Appends the errors or the warnings, and returns how many. */
+static size_t append_problems(json_t *into, const json_t *problems, bool errors)
 {
-	const json_t *problem;
-	size_t i, count = 0;
+	size_t i, before = json_array_size(into);
+	json_t *problem;
 
-	json_array_foreach(problems, i, problem) {
-		if (problem_is_error(problem) != errors)
-			continue;
-		buffer_add_json_comma(out);
-		buffer_add_json(out, problem);
-		count++;
-	}
-	return count;
+	json_array_foreach(problems, i, problem)
+		if (problem_is_error(problem) == errors)
+			json_array_append(into, problem);
+	return json_array_size(into) - before;
 }
 
-int method_health(const struct call *call, struct buffer *out, struct error *err)
+int method_health(const struct call *call, json_t **result, struct error *err)
 {
 	const struct inventory *inventory = call->inventory;
 	json_int_t expect = 0, usable = count_usable(inventory);
 	bool pending = inventory_is_pending(inventory);
-	json_t *problems;
+	json_t *problems, *sorted;
 	size_t errors;
 
 	if (params_get_count(call->params, "expect", &expect, err) < 0)
@@ -56,15 +51,13 @@ int method_health(const struct call *call, struct buffer *out, struct error *err
 						  "%lld of %lld expected GPUs are usable; see "
 						  "'gpuinfo-cli query' and dmesg",
 						  usable, expect));
-	inventory_write_head(inventory, out);
-	buffer_add_json_uint_member(out, "usable_physical_gpus", (uint64_t)usable);
-	buffer_puts(out, ",\"problems\":[");
-	errors = write_problems(problems, true, out);
-	write_problems(problems, false, out);
-	buffer_putc(out, ']');
-	if (!pending)
-		buffer_add_json_member(out, "healthy", json_boolean(!errors));
-	buffer_putc(out, '}');
+	sorted = json_array();
+	errors = append_problems(sorted, problems, true);
+	append_problems(sorted, problems, false);
+	*result = inventory_new_result(inventory);
+	json_put(*result, "usable_physical_gpus", json_integer(usable));
+	json_put(*result, "problems", sorted);
+	json_put(*result, "healthy", pending ? NULL : json_boolean(!errors));
 	json_decref(problems);
 	return 0;
 }

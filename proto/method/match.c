@@ -1,13 +1,12 @@
 #include "proto/rocm/match.h"
 #include "proto/method/method.h"
-#include "proto/model/inventory-text.h"
 #include "proto/rocm/target-list.h"
 
 #include "proto/util/json.h"
 
-/* Writes the members that do not depend on which GPU of its kind this is. */
+/* Sets the members that do not depend on which GPU of its kind this is. */
 static enum verdict judge(const struct view *view, const struct view_gpu *gpu,
-			  const struct buffer *list, struct buffer *out)
+			  const struct buffer *list, json_t *members)
 {
 	const struct target *targets = (const struct target *)list->data;
 	size_t count = list->len / sizeof(*targets);
@@ -15,50 +14,46 @@ static enum verdict judge(const struct view *view, const struct view_gpu *gpu,
 	struct buffer reason = { 0 };
 	char id[TARGET_ID_MAX];
 
-	out->len = 0;
-	buffer_add_json_text_member(out, "gpu_target_id", target_format(&gpu->target, id));
-	buffer_add_json_text_member(out, "verdict", verdict_name(choice.verdict));
+	json_put(members, "gpu_target_id", json_text(target_format(&gpu->target, id)));
+	json_put(members, "verdict", json_string(verdict_name(choice.verdict)));
 	if (choice.verdict != VERDICT_NO)
-		buffer_add_json_text_member(out, "target_id",
-					    target_format(&targets[choice.target], id));
-	if (choice.score)
-		buffer_add_json_uint_member(out, "score", choice.score);
+		json_put(members, "target_id",
+			 json_text(target_format(&targets[choice.target], id)));
+	json_put(members, "score", choice.score ? json_integer(choice.score) : NULL);
 	match_explain(view, gpu, targets, count, choice, &reason);
-	buffer_add_json_text_member(out, "reason", buffer_text(&reason));
+	json_put(members, "reason", json_text(buffer_text(&reason)));
 	buffer_free(&reason);
 	return choice.verdict;
 }
 
-static void write_result(const struct view *view, const struct buffer *targets, struct buffer *out)
+static json_t *make_result(const struct view *view, const struct buffer *targets)
 {
+	json_t *result = inventory_new_result(view->inventory);
+	json_t *gpus = json_array(), *members = json_object();
 	enum verdict worst = view->count ? VERDICT_YES : VERDICT_NO;
-	struct buffer members = { 0 };
 
-	inventory_write_head(view->inventory, out);
-	match_write_runtime(view, out);
-	buffer_puts(out, ",\"gpus\":[");
 	for (const struct view_gpu *gpu = view->gpus; gpu < view->gpus + view->count; gpu++) {
-		if (gpu == view->gpus || !match_same_kind(gpu, gpu - 1)) {
-			enum verdict verdict = judge(view, gpu, targets, &members);
+		json_t *entry = view_new_entry(view, gpu);
 
+		if (gpu == view->gpus || !match_same_kind(gpu, gpu - 1)) {
+			enum verdict verdict;
+
+			json_object_clear(members);
+			verdict = judge(view, gpu, targets, members);
 			worst = verdict > worst ? verdict : worst;
 		}
-		buffer_add_json_comma(out);
-		buffer_putc(out, '{');
-		view_write_indices(view, gpu, out);
-		buffer_putc(out, ',');
-		buffer_add(out, members.data, members.len);
-		buffer_putc(out, '}');
+		json_object_update(entry, members);
+		json_array_append_new(gpus, entry);
 	}
-	buffer_putc(out, ']');
-	if (!view->count)
-		buffer_add_json_text_member(out, "reason", view->why_empty.message);
-	buffer_add_json_text_member(out, "verdict", verdict_name(worst));
-	buffer_putc(out, '}');
-	buffer_free(&members);
+	json_decref(members);
+	json_put(result, "runtime", match_describe_runtime(view));
+	json_put(result, "gpus", gpus);
+	json_put(result, "reason", view->count ? NULL : json_text(view->why_empty.message));
+	json_put(result, "verdict", json_string(verdict_name(worst)));
+	return result;
 }
 
-int method_match(const struct call *call, struct buffer *out, struct error *err)
+int method_match(const struct call *call, json_t **result, struct error *err)
 {
 	struct buffer targets = { 0 };
 	struct view view = { 0 };
@@ -67,7 +62,7 @@ int method_match(const struct call *call, struct buffer *out, struct error *err)
 	if (r == 0)
 		r = view_init(&view, call->inventory, call->params, err);
 	if (r == 0)
-		write_result(&view, &targets, out);
+		*result = make_result(&view, &targets);
 	view_free(&view);
 	buffer_free(&targets);
 	return r;

@@ -3,6 +3,8 @@
 #include "proto/rocm/job.h"
 #include "proto/wire/params.h"
 
+#include <string.h>
+
 const struct method methods[] = {
 	{ "query", "where fields include", method_query, false },
 	{ "topology", "", method_topology, false },
@@ -22,15 +24,10 @@ const struct method *method_find(const char *name)
 	return NULL;
 }
 
-int method_run(const struct method *method, const struct call *call, struct buffer *out,
+int method_run(const struct method *method, const struct call *call, json_t **result,
 	       struct error *err)
 {
-	size_t start = out->len;
 	int r = params_check_names(call->params, method->params, err);
 
-	if (r == 0)
-		r = method->run(call, out, err);
-	if (r < 0)
-		out->len = start;
-	return r;
+	return r < 0 ? r : method->run(call, result, err);
 }

@@ -1,11 +1,11 @@
 /*
  * The methods, as pure functions of an inventory: the daemon and `gpuinfo-cli --from` run the same
- * code. Each adds its result to @out as JSON and returns 0, or fails with a negative errno.
+ * code. Each sets *result to a new JSON object and returns 0, or fails with a negative errno. A
+ * result may share its parts with the inventory, so only its own members may be changed.
  */
 #pragma once
 
 #include "proto/model/inventory.h"
-#include "proto/util/buffer.h"
 
 /* What only the daemon has: the readings of the physical GPUs. */
 struct live {
@@ -22,7 +22,7 @@ struct call {
 	const struct live *live; /* NULL for a saved inventory */
 };
 
-typedef int method_fn(const struct call *call, struct buffer *out, struct error *err);
+typedef int method_fn(const struct call *call, json_t **result, struct error *err);
 
 struct method {
 	const char *name;
@@ -36,8 +36,8 @@ extern const struct method methods[];
 
 const struct method *method_find(const char *name);
 
-/* Checks the names of the params, then runs @method. After a failure @out is as it was. */
-int method_run(const struct method *method, const struct call *call, struct buffer *out,
+/* Checks the names of the params, then runs @method. */
+int method_run(const struct method *method, const struct call *call, json_t **result,
 	       struct error *err);
 
 method_fn method_query, method_topology, method_arch, method_match, method_pick, method_status,

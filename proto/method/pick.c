@@ -1,6 +1,5 @@
 #include "proto/rocm/pick.h"
 #include "proto/method/method.h"
-#include "proto/model/inventory-text.h"
 #include "proto/model/where.h"
 #include "proto/rocm/view.h"
 #include "proto/wire/params.h"
@@ -71,7 +70,7 @@ static void find_candidates(struct picker *picker)
 	}
 }
 
-static void write_refusal(const struct picker *picker, struct buffer *out)
+static void add_refusal(const struct picker *picker, json_t *result)
 {
 	const struct view *view = &picker->view;
 	struct error reason;
@@ -88,56 +87,54 @@ static void write_refusal(const struct picker *picker, struct buffer *out)
 		error_format(&reason,
 			     "%lld GPUs were asked for, but only %zu are usable and in view",
 			     picker->wanted, view->count);
-	buffer_add_json_text_member(out, "reason", reason.message);
-	buffer_puts(out, ",\"gpus\":[]");
+	json_put(result, "reason", json_text(reason.message));
+	json_put(result, "gpus", json_array());
 }
 
-static void write_choice(const struct picker *picker, struct buffer *out)
+static void add_choice(const struct picker *picker, json_t *result)
 {
 	static const char *const keys[] = { "name",	  "uuid",	 "pci_address",
 					    "partition",  "render_node", "numa_node",
 					    "local_cpus", "xgmi_hive",	 NULL };
 	struct buffer mask = { 0 };
+	json_t *gpus = json_array();
 
-	buffer_puts(out, ",\"gpus\":[");
 	for (size_t i = 0; i < picker->count; i++) {
 		const struct view_gpu *gpu = &picker->view.gpus[picker->candidates[i].position];
 
 		if (!picker->candidates[i].chosen)
 			continue;
-		buffer_add_json_comma(out);
-		buffer_putc(out, '{');
-		view_write_indices(&picker->view, gpu, out);
-		inventory_write_keys(gpu->gpu, keys, out);
-		buffer_putc(out, '}');
+		json_array_append_new(gpus, json_copy_members(view_new_entry(&picker->view, gpu),
+							      gpu->gpu->json, keys));
 		buffer_separate(&mask, ",");
 		buffer_add_uint(&mask, gpu->rocr_index);
 	}
-	buffer_putc(out, ']');
-	buffer_add_json_text_member(out, "rocr_visible_devices", buffer_text(&mask));
+	json_put(result, "gpus", gpus);
+	json_put(result, "rocr_visible_devices", json_string(buffer_text(&mask)));
 	buffer_free(&mask);
 }
 
-static void write_result(struct picker *picker, struct buffer *out)
+static json_t *make_result(struct picker *picker)
 {
+	json_t *result = inventory_new_result(picker->view.inventory);
+
 	find_candidates(picker);
-	inventory_write_head(picker->view.inventory, out);
 	if ((json_int_t)picker->count < picker->wanted) {
-		write_refusal(picker, out);
+		add_refusal(picker, result);
 	} else {
 		pick_choose(picker->candidates, picker->count, (size_t)picker->wanted);
-		write_choice(picker, out);
+		add_choice(picker, result);
 	}
-	buffer_putc(out, '}');
+	return result;
 }
 
-int method_pick(const struct call *call, struct buffer *out, struct error *err)
+int method_pick(const struct call *call, json_t **result, struct error *err)
 {
 	struct picker picker = { 0 };
 	int r = parse(&picker, call, err);
 
 	if (r == 0)
-		write_result(&picker, out);
+		*result = make_result(&picker);
 	free(picker.candidates);
 	view_free(&picker.view);
 	where_free(&picker.where);

@@ -1,5 +1,5 @@
 #include "proto/method/method.h"
-#include "proto/model/inventory-text.h"
+#include "proto/model/selection.h"
 #include "proto/model/where.h"
 #include "proto/wire/params.h"
 
@@ -10,70 +10,65 @@
 
 #define INCLUDABLE "runtime driver problems cpus other_agents links"
 
+struct query {
+	const struct inventory *inventory;
+	struct where where;
+	struct selection selection;
+	json_t *included; /* the names in `include`, as a set */
+};
+
 static int add_included(const char *key, void *included, struct error *err)
 {
 	if (!text_has_word(INCLUDABLE, " ", key))
 		return error_set(err, -EINVAL, "cannot include '%.64s'; there are: " INCLUDABLE,
 				 key);
-	*(unsigned int *)included |=
-		1U << (field_find(inventory_fields, key, strlen(key)) - inventory_fields);
+	json_put(included, key, json_true());
 	return 0;
 }
 
-static void write_included(const struct inventory *inventory, unsigned int included,
-			   struct buffer *out)
+static json_t *list_gpus(const struct query *query)
 {
-	for (const struct field *field = inventory_fields; included; field++, included >>= 1)
-		if (included & 1)
-			buffer_add_json_member(out, field->key,
-					       json_object_get(inventory->json, field->key));
-}
+	json_t *gpus = json_array();
 
-static void write_gpu(const struct inventory *inventory, const struct gpu *gpu,
-		      const struct selection *selection, struct buffer *out)
-{
-	if (!selection->given) {
-		inventory_write_gpu(inventory, gpu, out);
-		return;
+	for (size_t i = 0; i < query->inventory->gpu_count; i++) {
+		const json_t *gpu = query->inventory->gpus[i].json;
+
+		if (where_holds(&query->where, gpu, NULL))
+			json_array_append_new(
+				gpus, query->selection.given
+					      ? selection_apply(&query->selection, gpu, NULL)
+					      : json_incref((json_t *)gpu));
 	}
-	buffer_add_json_comma(out);
-	buffer_putc(out, '{');
-	for (size_t i = 0; i < selection->count; i++)
-		inventory_write_field(inventory, gpu, &selection->items[i], out);
-	buffer_putc(out, '}');
+	return gpus;
 }
 
-static void write_result(const struct inventory *inventory, const struct where *where,
-			 const struct selection *selection, unsigned int included,
-			 struct buffer *out)
+static json_t *make_result(const struct query *query)
 {
-	inventory_write_head(inventory, out);
-	if (selection->given || !where_is_empty(where))
-		buffer_puts(out, ",\"filtered\":true");
-	if (selection->given)
-		write_included(inventory, included, out);
-	else
-		inventory_write_rest(inventory, out);
-	buffer_puts(out, ",\"gpus\":[");
-	for (size_t i = 0; i < inventory->gpu_count; i++)
-		if (where_holds(where, inventory->gpus[i].json, NULL))
-			write_gpu(inventory, &inventory->gpus[i], selection, out);
-	buffer_puts(out, "]}");
+	json_t *result = inventory_new_result(query->inventory), *value;
+	const char *key;
+
+	if (query->selection.given || !where_is_empty(&query->where))
+		json_put(result, "filtered", json_true());
+	json_object_foreach(query->inventory->json, key, value)
+		if (query->selection.given ? json_object_get(query->included, key) != NULL
+					   : strcmp(key, "gpus") && strcmp(key, "filtered"))
+			json_object_set(result, key, value);
+	json_put(result, "gpus", list_gpus(query));
+	return result;
 }
 
-int method_query(const struct call *call, struct buffer *out, struct error *err)
+int method_query(const struct call *call, json_t **result, struct error *err)
 {
-	struct selection selection;
-	struct where where = { 0 };
-	unsigned int included = 0;
-	int r = where_parse(&where, call->params, err);
+	struct query query = { call->inventory, .included = json_object() };
+	int r = where_parse(&query.where, call->params, err);
 
 	if (r == 0)
-		r = selection_parse(&selection, NULL, call->params, err);
+		r = selection_parse(&query.selection, NULL, call->params, err);
 	if (r == 0)
-		r = params_each_text(call->params, "include", add_included, &included, err);
+		r = params_each_text(call->params, "include", add_included, query.included, err);
 	if (r == 0)
-		write_result(call->inventory, &where, &selection, included, out);
-	where_free(&where);
+		*result = make_result(&query);
+	where_free(&query.where);
+	json_decref(query.included);
 	return r;
 }

@@ -1,5 +1,5 @@
 #include "proto/method/method.h"
-#include "proto/model/inventory-text.h"
+#include "proto/model/selection.h"
 #include "proto/model/where.h"
 
 #include "proto/util/json.h"
@@ -24,46 +24,38 @@ static bool any_partition_holds(const struct status *status, const struct gpu *f
 	return false;
 }
 
-static void write_gpu(const struct status *status, const struct gpu *gpu, const json_t *readings,
-		      struct buffer *out)
+static json_t *describe_gpu(const struct status *status, const struct gpu *gpu,
+			    const json_t *readings)
 {
 	static const char *const keys[] = { "index", "physical_index", "pci_address", NULL };
-	const struct selection *selection = &status->selection;
+	json_t *entry;
 
-	buffer_add_json_comma(out);
-	buffer_putc(out, '{');
-	if (!selection->given) {
-		inventory_write_keys(gpu, keys, out);
-		for (const struct field *field = status_fields; field->key; field++)
-			buffer_add_json_member(out, field->key,
-					       json_object_get(readings, field->key));
-	}
-	for (size_t i = 0; i < selection->count; i++) {
-		const struct selected *item = &selection->items[i];
-
-		selected_write(item, item->table == gpu_fields ? gpu->json : readings, out);
-	}
-	buffer_putc(out, '}');
+	if (status->selection.given)
+		return selection_apply(&status->selection, gpu->json, readings);
+	entry = json_copy_members(json_object(), gpu->json, keys);
+	for (const struct field *field = status_fields; field->key; field++)
+		json_put(entry, field->key, json_incref(json_object_get(readings, field->key)));
+	return entry;
 }
 
-static void write_result(const struct status *status, const struct live *live, struct buffer *out)
+static json_t *make_result(const struct status *status, const struct live *live)
 {
 	const struct inventory *inventory = status->inventory;
+	json_t *result = inventory_new_result(inventory), *gpus = json_array();
 
-	inventory_write_head(inventory, out);
-	buffer_add_json_uint_member(out, "age_ms", (uint64_t)live->age_ms);
-	buffer_puts(out, ",\"gpus\":[");
 	for (size_t i = 0; i < inventory->gpu_count; i++) {
 		const struct gpu *gpu = &inventory->gpus[i];
 		const json_t *readings = gpu->physical == i ? live->readings(live, gpu) : NULL;
 
 		if (gpu->physical == i && any_partition_holds(status, gpu, readings))
-			write_gpu(status, gpu, readings, out);
+			json_array_append_new(gpus, describe_gpu(status, gpu, readings));
 	}
-	buffer_puts(out, "]}");
+	json_put(result, "age_ms", json_integer(live->age_ms));
+	json_put(result, "gpus", gpus);
+	return result;
 }
 
-int method_status(const struct call *call, struct buffer *out, struct error *err)
+int method_status(const struct call *call, json_t **result, struct error *err)
 {
 	struct status status = { call->inventory, .where.extra = status_fields };
 	int r = where_parse(&status.where, call->params, err);
@@ -73,7 +65,7 @@ int method_status(const struct call *call, struct buffer *out, struct error *err
 	if (r == 0 && !call->live)
 		r = error_set(err, -ENODATA, "a saved inventory has no live readings");
 	if (r == 0)
-		write_result(&status, call->live, out);
+		*result = make_result(&status, call->live);
 	where_free(&status.where);
 	return r;
 }

@@ -1,24 +1,19 @@
 #include "proto/method/method.h"
-#include "proto/model/inventory-text.h"
 
 #include "proto/util/json.h"
 
-int method_topology(const struct call *call, struct buffer *out, struct error *err UNUSED)
+int method_topology(const struct call *call, json_t **result, struct error *err UNUSED)
 {
 	static const char *const keys[] = { "index",	  "pci_address", "partition", "numa_node",
 					    "local_cpus", "xgmi_hive",	 NULL };
 	const struct inventory *inventory = call->inventory;
+	json_t *gpus = json_array();
 
-	inventory_write_head(inventory, out);
-	buffer_puts(out, ",\"gpus\":[");
-	for (size_t i = 0; i < inventory->gpu_count; i++) {
-		buffer_add_json_comma(out);
-		buffer_putc(out, '{');
-		inventory_write_keys(&inventory->gpus[i], keys, out);
-		buffer_putc(out, '}');
-	}
-	buffer_putc(out, ']');
-	buffer_add_json_member(out, "links", json_object_get(inventory->json, "links"));
-	buffer_putc(out, '}');
+	for (size_t i = 0; i < inventory->gpu_count; i++)
+		json_array_append_new(
+			gpus, json_copy_members(json_object(), inventory->gpus[i].json, keys));
+	*result = inventory_new_result(inventory);
+	json_put(*result, "gpus", gpus);
+	json_put(*result, "links", json_incref(json_object_get(inventory->json, "links")));
 	return 0;
 }

@@ -242,7 +242,9 @@ static const struct field problem_fields[] = {
 	{ "severity", TYPE_TEXT, 0, .help = "error or warning" },
 	{ "message", TYPE_TEXT, 0, .help = "The cause and the cure" },
 	{ "gpus", TYPE_UINT, IS_LIST, .help = "Indices of the GPUs that have it" },
-	{ "pci_address", TYPE_TEXT, 0, .help = "The card that has it" },
+	{ "pci_address", TYPE_TEXT, 0, .help = "The card that has it, if it is one" },
+	{ "pci_addresses", TYPE_TEXT, IS_LIST, .help = "The cards that have it" },
+	{ "since", TYPE_TEXT, 0, .help = "When it began, in RFC 3339 and UTC" },
 	{ 0 },
 };
 
@@ -275,6 +277,7 @@ const struct field inventory_fields[] = {
 	{ "filtered", TYPE_BOOL, 0, .help = "True if where or fields were applied" },
 	{ "runtime", TYPE_OBJECT, 0, "The HSA runtime", .members = runtime_fields },
 	{ "driver", TYPE_OBJECT, 0, "The kernel driver", .members = driver_fields },
+	{ "healthy", TYPE_BOOL, 0, .help = "Whether jobs should run here; absent if not known" },
 	{ "problems", TYPE_OBJECT, IS_LIST, "What is wrong", .members = problem_fields },
 	{ "gpus", TYPE_OBJECT, IS_LIST, "GPUs and partitions", .members = gpu_fields },
 	{ "cpus", TYPE_OBJECT, IS_LIST, "CPU agents", .members = gpu_fields },

@@ -1,6 +1,5 @@
 #include "proto/model/inventory.h"
 
-#include "proto/model/inventory-text.h"
 #include "proto/model/problem.h"
 #include "proto/util/alloc.h"
 #include "proto/util/json.h"
@@ -123,7 +122,6 @@ int inventory_new(json_t *json, struct inventory **out, struct error *err)
 		.problems = json_object_get(json, "problems"),
 		.gpu_count = json_array_size(gpus),
 		.gpus = xcalloc(json_array_size(gpus), sizeof(struct gpu)),
-		.text = inventory_text_new(),
 		.references = 1,
 	};
 	for (unsigned int i = 0; i < inventory->gpu_count; i++)
@@ -142,10 +140,16 @@ void inventory_unref(struct inventory *inventory)
 {
 	if (!inventory || --inventory->references)
 		return;
-	inventory_text_free(inventory->text);
 	json_decref(inventory->json);
 	free(inventory->gpus);
 	free(inventory);
+}
+
+const char *const inventory_head_keys[] = { "schema", "instance", "generation", "hostname", NULL };
+
+json_t *inventory_new_result(const struct inventory *inventory)
+{
+	return json_copy_members(json_object(), inventory->json, inventory_head_keys);
 }
 
 bool inventory_is_pending(const struct inventory *inventory)

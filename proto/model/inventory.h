@@ -25,7 +25,6 @@ struct inventory {
 	size_t gpu_count;
 	struct gpu *gpus;
 
-	struct inventory_text *text; /* see inventory-text.h */
 	unsigned int references;
 };
 
@@ -33,6 +32,12 @@ struct inventory {
 int inventory_new(json_t *json, struct inventory **out, struct error *err);
 struct inventory *inventory_ref(struct inventory *inventory);
 void inventory_unref(struct inventory *inventory); /* accepts NULL */
+
+/* The members with which every result starts, and which tell one inventory from another. */
+extern const char *const inventory_head_keys[];
+
+/* A new object with those members, for a method to add its own to. */
+json_t *inventory_new_result(const struct inventory *inventory);
 
 /* Whether the runtime is yet to be asked about the node as it now is. */
 bool inventory_is_pending(const struct inventory *inventory);

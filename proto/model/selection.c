@@ -46,26 +46,35 @@ int selection_parse(struct selection *selection, const struct field *extra, cons
 	return params_each_text(params, "fields", add_names, selection, err);
 }
 
-void selected_write(const struct selected *selected, const json_t *object, struct buffer *out)
+static json_t *select_members(const struct selected *selected, const json_t *list)
 {
 	const struct field *members = selected->field->members;
-	const json_t *value = json_object_get(object, selected->field->key), *item;
+	json_t *chosen = json_array(), *item;
 	size_t i;
 
-	if (!value || !selected->members) {
-		buffer_add_json_member(out, selected->field->key, value);
-		return;
-	}
-	buffer_add_json_key(out, selected->field->key);
-	buffer_putc(out, '[');
-	json_array_foreach(value, i, item) {
-		buffer_add_json_comma(out);
-		buffer_putc(out, '{');
+	json_array_foreach(list, i, item) {
+		json_t *part = json_object();
+
 		for (size_t m = 0; members[m].key; m++)
 			if (selected->members & 1U << m)
-				buffer_add_json_member(out, members[m].key,
-						       json_object_get(item, members[m].key));
-		buffer_putc(out, '}');
+				json_put(part, members[m].key,
+					 json_incref(json_object_get(item, members[m].key)));
+		json_array_append_new(chosen, part);
 	}
-	buffer_putc(out, ']');
+	return chosen;
+}
+
+json_t *selection_apply(const struct selection *selection, const json_t *gpu, const json_t *extra)
+{
+	json_t *chosen = json_object();
+
+	for (size_t i = 0; i < selection->count; i++) {
+		const struct selected *item = &selection->items[i];
+		json_t *value =
+			json_object_get(item->table == gpu_fields ? gpu : extra, item->field->key);
+
+		json_put(chosen, item->field->key,
+			 value && item->members ? select_members(item, value) : json_incref(value));
+	}
+	return chosen;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "proto/model/field.h"
-#include "proto/util/buffer.h"
 
 struct selected {
 	const struct field *table;
@@ -21,5 +20,5 @@ struct selection {
 int selection_parse(struct selection *selection, const struct field *extra, const json_t *params,
 		    struct error *err);
 
-/* Adds the chosen part of @object's field as a JSON member, if it has that field. */
-void selected_write(const struct selected *selected, const json_t *object, struct buffer *out);
+/* A new object with the chosen fields of @gpu, and of @extra, which has the extra fields. */
+json_t *selection_apply(const struct selection *selection, const json_t *gpu, const json_t *extra);

@@ -125,16 +125,11 @@ bool match_same_kind(const struct view_gpu *a, const struct view_gpu *b)
 	       target_equal(&a->gpu->target, &b->gpu->target) && a->gpu->usable == b->gpu->usable;
 }
 
-void match_write_runtime(const struct view *view, struct buffer *out)
+json_t *match_describe_runtime(const struct view *view)
 {
-	const struct runtime *runtime = &view->runtime;
+	unsigned int release = view->runtime.release;
 
-	buffer_add_json_key(out, "runtime");
-	buffer_printf(out, "{\"source\":\"%s\",\"policy\":\"%s\"",
-		      runtime->named ? "named" : "node",
-		      view->job.policy == POLICY_RELAXED ? "relaxed" : "stock");
-	if (runtime->release)
-		buffer_printf(out, ",\"rocm_release\":\"%u.%u\"", runtime->release / 100,
-			      runtime->release % 100);
-	buffer_putc(out, '}');
+	return json_pack("{ss ss so*}", "source", view->runtime.named ? "named" : "node", "policy",
+			 view->job.policy == POLICY_RELAXED ? "relaxed" : "stock", "rocm_release",
+			 release ? json_sprintf("%u.%u", release / 100, release % 100) : NULL);
 }

@@ -38,5 +38,5 @@ void match_explain(const struct view *view, const struct view_gpu *gpu,
 /* Whether two GPUs of a view get the same choice and the same words, whatever the targets. */
 bool match_same_kind(const struct view_gpu *a, const struct view_gpu *b);
 
-/* Adds the member "runtime", which names the runtime that the verdicts assume. */
-void match_write_runtime(const struct view *view, struct buffer *out);
+/* The runtime that the verdicts assume, as a new object. */
+json_t *match_describe_runtime(const struct view *view);

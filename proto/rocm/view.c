@@ -216,9 +216,11 @@ void view_free(struct view *view)
 	free(view->gpus);
 }
 
-void view_write_indices(const struct view *view, const struct view_gpu *gpu, struct buffer *out)
+json_t *view_new_entry(const struct view *view, const struct view_gpu *gpu)
 {
-	buffer_add_json_uint_member(out, "index", gpu->gpu->index);
-	if (view->job.caller)
-		buffer_add_json_uint_member(out, "visible_index", (uint64_t)(gpu - view->gpus));
+	json_t *entry = json_object();
+
+	json_put(entry, "index", json_integer(gpu->gpu->index));
+	json_put(entry, "visible_index", view->job.caller ? json_integer(gpu - view->gpus) : NULL);
+	return entry;
 }

@@ -32,5 +32,5 @@ int view_init(struct view *view, const struct inventory *inventory, const json_t
 	      struct error *err);
 void view_free(struct view *view);
 
-/* Adds the members "index" and, for a caller, "visible_index". */
-void view_write_indices(const struct view *view, const struct view_gpu *gpu, struct buffer *out);
+/* A new object with the GPU's "index" and, for a caller, its "visible_index". */
+json_t *view_new_entry(const struct view *view, const struct view_gpu *gpu);

@@ -32,6 +32,13 @@ void json_put(json_t *object, const char *key, json_t *value)
 		json_object_set_new(object, key, value);
 }
 
+json_t *json_copy_members(json_t *into, const json_t *from, const char *const *keys)
+{
+	for (; *keys; keys++)
+		json_put(into, *keys, json_incref(json_object_get(from, *keys)));
+	return into;
+}
+
 const char *json_get_text(const json_t *object, const char *key)
 {
 	return json_string_value(json_object_get(object, key));

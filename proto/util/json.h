@@ -16,6 +16,9 @@ json_t *json_big(uint64_t value);
 /* Sets @key and takes @value's reference. A NULL @value, being unknown, leaves it absent. */
 void json_put(json_t *object, const char *key, json_t *value);
 
+/* Gives @into those members of @from that @keys, which ends with NULL, names. Returns @into. */
+json_t *json_copy_members(json_t *into, const json_t *from, const char *const *keys);
+
 /* These take a NULL @object, and give NULL, @absent or false for a member of another type. */
 const char *json_get_text(const json_t *object, const char *key);
 json_int_t json_get_int(const json_t *object, const char *key, json_int_t absent);

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Rewrite the parts of the JSON Schema and the protocol's man page that list the fields.
+"""Rewrite the parts of the JSON Schema and of gpuinfo-fields(7) that list the fields.
 
 usage: sync-fields.py GPUINFO-CLI SCHEMA MAN-PAGE
 """

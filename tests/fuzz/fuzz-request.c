@@ -11,13 +11,20 @@ static int on_call(void *data, const char *name, const json_t *params, struct bu
 	const struct live live = { .readings = fixed_readings };
 	const struct method *method = method_find(name);
 	bool *waits = data;
+	json_t *result;
+	int r;
 
 	if (!method)
 		return error_set(err, -EOPNOTSUPP, "unknown method '%.64s'", name);
 	*waits = method->reads_sensors && !*waits;
 	if (*waits)
 		return -EAGAIN;
-	return method_run(method, &(struct call){ fixed_inventory(), params, &live }, out, err);
+	r = method_run(method, &(struct call){ fixed_inventory(), params, &live }, &result, err);
+	if (r == 0) {
+		buffer_add_json(out, result);
+		json_decref(result);
+	}
+	return r;
 }
 
 static void check_response(const json_t *response)

@@ -115,11 +115,15 @@ static inline void ask_everything(const struct inventory *inventory)
 	json_array_foreach(calls, i, item) {
 		const char *name = json_string_value(json_array_get(item, 0));
 		struct call call = { inventory, json_array_get(item, 1), &live };
-		int r = method_run(method_find(name), &call, &out, &err);
+		json_t *result = NULL;
+		int r = method_run(method_find(name), &call, &result, &err);
 
 		assert(r == 0 || r == -ENODATA);
-		if (r == 0)
+		if (r == 0) {
+			buffer_add_json(&out, result);
 			json_decref(parse_reply(out.data, out.len));
+		}
+		json_decref(result);
 		out.len = 0;
 	}
 	buffer_free(&out);

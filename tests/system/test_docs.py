@@ -66,7 +66,7 @@ def test_third_party_client(served):
 
 
 def test_schema_and_manual_list_the_fields_of_the_code(tmp_path):
-    files = [SOURCE / "proto/wire/gpuinfo.schema.json", SOURCE / "man/gpuinfo-protocol.7"]
+    files = [SOURCE / "proto/wire/gpuinfo.schema.json", SOURCE / "man/gpuinfo-fields.7"]
     copies = [shutil.copyfile(file, tmp_path / file.name) for file in files]
     run(sys.executable, SOURCE / "proto/wire/sync-fields.py", built("gpuinfo-cli"), *copies)
     assert [c.read_text() for c in copies] == [f.read_text() for f in files], "make sync-fields"

@@ -151,14 +151,12 @@ static json_t *ask_health(const struct subject *subject, struct error *err)
 	json_t *params = json_pack("{sI}", "expect", (json_int_t)subject->options->expect);
 	struct call call = { subject->inventory, params, NULL };
 	struct health health = { .err = err };
-	struct buffer text = { 0 };
 
 	error_format(err, "the node's health is not known; try again shortly");
 	if (!subject->cli->from)
 		source_ask(subject->cli, "health", params, on_health, &health);
-	else if (method_health(&call, &text, err) == 0)
-		health.result = json_loadb(text.data, text.len, 0, NULL);
-	buffer_free(&text);
+	else
+		method_health(&call, &health.result, err);
 	json_decref(params);
 	return health.result;
 }

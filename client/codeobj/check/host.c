@@ -63,8 +63,10 @@ enum verdict judge_host(struct subject *subject, const struct view *view, struct
 {
 	enum verdict worst = view->count ? VERDICT_YES : VERDICT_NO, verdict = worst;
 	struct buffer members = { 0 }, fitting = { 0 };
+	json_t *runtime = match_describe_runtime(view);
 
-	match_write_runtime(view, out);
+	buffer_add_json_member(out, "runtime", runtime);
+	json_decref(runtime);
 	buffer_puts(out, ",\"gpus\":[");
 	for (const struct view_gpu *gpu = view->gpus; gpu < view->gpus + view->count; gpu++) {
 		if (gpu == view->gpus || !judge_same_kind(gpu, gpu - 1)) {
@@ -76,7 +78,10 @@ enum verdict judge_host(struct subject *subject, const struct view *view, struct
 			buffer_printf(&fitting, "%s%u", fitting.len ? "," : "", gpu->rocr_index);
 		buffer_add_json_comma(out);
 		buffer_putc(out, '{');
-		view_write_indices(view, gpu, out);
+		buffer_add_json_uint_member(out, "index", gpu->gpu->index);
+		if (view->job.caller)
+			buffer_add_json_uint_member(out, "visible_index",
+						    (uint64_t)(gpu - view->gpus));
 		buffer_printf(out, ",%s}", buffer_text(&members));
 	}
 	buffer_putc(out, ']');

@@ -118,18 +118,18 @@ void metrics_free(struct metrics *metrics)
 
 int metrics_from_inventory(json_t *saved, struct buffer *out, struct error *err)
 {
-	struct buffer health = { 0 };
+	json_t *health = NULL;
 	struct inventory *inventory;
 	int r = inventory_new(json_incref(saved), &inventory, err);
 
 	if (r < 0)
 		return r;
 	r = method_health(&(struct call){ .inventory = inventory }, &health, err);
-	if (r == 0)
-		r = add_result(health_scopes, health.data, health.len, NULL, out, err);
-	if (r == 0)
+	if (r == 0) {
+		families_write(health_scopes, health, out);
 		families_write(query_scopes, inventory->json, out);
-	buffer_free(&health);
+	}
+	json_decref(health);
 	inventory_unref(inventory);
 	return r;
 }
