@@ -8,12 +8,12 @@
 struct service {
 	struct node node;
 	struct monitor monitor;
-	struct server server;
+	struct server *server;
+	json_t *whole_query; /* the result of a query without params, whose text is cached */
 
 	/* For subscribers. */
 	uv_timer_t poll_timer;
-	struct buffer state;  /* as last announced, a JSON object without its closing brace */
-	struct buffer health; /* the part of that which is about health */
+	json_t *state; /* as last announced */
 	bool inventory_changed;
 
 	json_t *logged_problems;

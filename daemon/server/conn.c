@@ -3,7 +3,7 @@
  * been taken. So a client that floods or never reads holds up itself, with bounded memory.
  */
 #include "daemon/server/budget.h"
-#include "daemon/server/server.h"
+#include "daemon/server/internal.h"
 #include "proto/util/alloc.h"
 #include "proto/util/clock.h"
 
@@ -24,6 +24,13 @@ static void on_closed(uv_handle_t *handle)
 	free(handle->data);
 }
 
+static void end_request(struct conn *conn)
+{
+	if (conn->request.release)
+		conn->request.release(conn->request.state);
+	conn->request = (struct request){ .peer = conn->request.peer };
+}
+
 void conn_close(struct conn *conn)
 {
 	if (conn->state == CONN_CLOSED)
@@ -33,8 +40,7 @@ void conn_close(struct conn *conn)
 	quota_release(conn);
 	uv_close((uv_handle_t *)&conn->poll, on_closed);
 	close(conn->fd);
-	inventory_unref(conn->shared);
-	conn->shared = NULL;
+	end_request(conn);
 	buffer_free(&conn->in);
 	buffer_free(&conn->out);
 }
@@ -48,7 +54,7 @@ void conn_drop(struct conn *conn, enum rpc_code code, const char *why)
 	conn_close(conn);
 }
 
-void conn_subscribe(struct conn *conn)
+static void subscribe(struct conn *conn)
 {
 	conn->server->stats.subscribers += !conn->subscribed;
 	conn->subscribed = true;
@@ -94,46 +100,41 @@ static bool flush(struct conn *conn)
 	return r == 0;
 }
 
-struct dispatch {
-	struct rpc_step step;
-	struct conn *conn;
-};
-
-static int on_call(void *data, const char *method, const json_t *params, struct buffer *out,
-		   struct error *err)
+static int on_call(void *data, const struct rpc_call *call, json_t **result, struct error *err)
 {
-	const struct dispatch *dispatch = data;
-	const struct server *server = dispatch->conn->server;
+	struct conn *conn = data;
+	const struct handler *handler = &conn->server->handler;
 
-	return server->ops->call(server->data, dispatch->step.unanswered ? NULL : dispatch->conn,
-				 method, params, out, err);
+	conn->request.method = call->method;
+	conn->request.params = call->params;
+	conn->request.is_notification = call->is_notification;
+	return handler->answer(handler->data, &conn->request, result, err);
 }
 
 /* Returns false if the request has to wait. */
 static bool answer(struct conn *conn, size_t len)
 {
-	struct dispatch dispatch = {
-		{ on_call, &dispatch, output_buffer(conn), &conn->server->memo, false, false }, conn
-	};
+	struct rpc_step step = { on_call, conn, output_buffer(conn), &conn->server->cache, false };
 	enum rpc_progress progress = RPC_DONE;
 
-	if (!conn->asked_us)
-		conn->asked_us = clock_now_us();
+	if (!conn->request.first_tried_us)
+		conn->request.first_tried_us = clock_now_us();
 	if (len <= REQUEST_BYTES_MAX) {
-		progress =
-			rpc_step(&conn->line, conn->in.data + conn->in_start, len, &dispatch.step);
+		progress = rpc_step(&conn->line, conn->in.data + conn->in_start, len, &step);
 	} else {
 		rpc_write_refusal(
 			&conn->out, RPC_LIMIT,
 			"the request is longer than " TEXT_OF(REQUEST_BYTES_MAX) " bytes");
-		dispatch.step.failed = true;
+		step.failed = true;
 	}
 	if (progress == RPC_WAIT)
 		return false;
-	conn->asked_us = 0;
+	if (conn->request.subscribe)
+		subscribe(conn);
+	end_request(conn);
 	conn->active_at = uv_now(conn->poll.loop);
 	conn->server->stats.requests++;
-	conn->server->stats.errors += dispatch.step.failed;
+	conn->server->stats.errors += step.failed;
 	if (progress == RPC_DONE)
 		input_consume_line(conn, len);
 	return true;
@@ -158,18 +159,21 @@ static void rest_with_request(struct conn *conn, enum conn_state state)
 
 static void add_event(struct conn *conn)
 {
-	const struct server *server = conn->server;
+	const struct handler *handler = &conn->server->handler;
+	json_t *params;
 
 	/* It must not land in the middle of a batch's reply. */
 	if (!conn->changes || conn->line.answered)
 		return;
-	server->ops->write_event(server->data, conn->changes, output_buffer(conn));
+	params = handler->describe_changes(handler->data, conn->changes);
+	rpc_write_notification(output_buffer(conn), "changed", params);
+	json_decref(params);
 	conn->changes = 0;
 }
 
 static bool may_coalesce(const struct conn *conn)
 {
-	return !conn->shared && conn->out.len < COALESCE_BYTES && !quota_is_tight(conn);
+	return conn->out.len < COALESCE_BYTES && !quota_is_tight(conn);
 }
 
 /* Sends what there is, and rests in @state if a request is left. */
@@ -250,6 +254,8 @@ void conn_open(struct server *server, struct peer *peer, int fd)
 	conn->server = server;
 	conn->peer = peer;
 	conn->fd = fd;
+	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &conn->request.peer,
+		   &(socklen_t){ sizeof(struct ucred) });
 	conn->active_at = uv_now(conn->poll.loop);
 	TAILQ_INSERT_TAIL(&peer->conns, conn, link);
 	peer->conn_count++;

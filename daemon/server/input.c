@@ -1,4 +1,4 @@
-#include "daemon/server/server.h"
+#include "daemon/server/internal.h"
 
 #include <sys/param.h>
 

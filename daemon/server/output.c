@@ -1,4 +1,4 @@
-#include "daemon/server/server.h"
+#include "daemon/server/internal.h"
 
 #include <poll.h>
 #include <sys/param.h>
@@ -6,30 +6,6 @@
 /* The spare buffer is not kept if one huge reply has blown it up. */
 #define SPARE_BYTES_MAX (1 << 20)
 #define TRIM_SLACK_BYTES 1024
-
-enum {
-	PARTS = 3
-};
-
-/* Fills @parts with what is yet to be sent, and returns its length. */
-static size_t unsent(const struct conn *conn, struct iovec parts[PARTS])
-{
-	const struct buffer *text = NULL;
-	size_t head = text ? conn->shared_at : conn->out.len, skip = conn->sent, total = 0;
-
-	parts[0] = (struct iovec){ conn->out.data, head };
-	parts[1] = (struct iovec){ text ? text->data : conn->out.data, text ? text->len : 0 };
-	parts[2] = (struct iovec){ conn->out.data + head, conn->out.len - head };
-	for (struct iovec *part = parts; part < parts + PARTS; part++) {
-		size_t skipped = MIN(skip, part->iov_len);
-
-		part->iov_base = (char *)part->iov_base + skipped;
-		part->iov_len -= skipped;
-		skip -= skipped;
-		total += part->iov_len;
-	}
-	return total;
-}
 
 static void give_back(struct conn *conn)
 {
@@ -44,34 +20,6 @@ static void give_back(struct conn *conn)
 	buffer_free(&conn->out);
 }
 
-static void reset(struct conn *conn)
-{
-	inventory_unref(conn->shared);
-	conn->shared = NULL;
-	conn->sent = 0;
-	give_back(conn);
-}
-
-void output_share(struct conn *conn, struct inventory *inventory)
-{
-	conn->shared = inventory_ref(inventory);
-	conn->shared_at = conn->out.len;
-}
-
-void output_unshare(struct conn *conn)
-{
-	struct buffer rest = { 0 };
-	struct iovec parts[PARTS];
-
-	if (!conn->shared)
-		return;
-	buffer_reserve(&rest, unsent(conn, parts));
-	array_foreach(part, parts)
-		buffer_add(&rest, part->iov_base, part->iov_len);
-	reset(conn);
-	conn->out = rest;
-}
-
 /* A Unix socket polls as writable only while three quarters of its buffer are free. */
 bool output_has_room(const struct conn *conn)
 {
@@ -80,13 +28,11 @@ bool output_has_room(const struct conn *conn)
 
 int output_flush(struct conn *conn)
 {
-	struct iovec parts[PARTS];
-	size_t left = conn->out.len ? unsent(conn, parts) : 0;
+	size_t left = conn->out.len - conn->sent;
 	ssize_t n = 0;
 
 	if (left)
-		n = sendmsg(conn->fd, &(struct msghdr){ .msg_iov = parts, .msg_iovlen = PARTS },
-			    MSG_NOSIGNAL | MSG_DONTWAIT);
+		n = send(conn->fd, conn->out.data + conn->sent, left, MSG_NOSIGNAL | MSG_DONTWAIT);
 	if (n < 0 && errno != EAGAIN)
 		return -errno;
 	if (n > 0) {
@@ -94,8 +40,10 @@ int output_flush(struct conn *conn)
 		conn->stalled_at = 0;
 		left -= (size_t)n;
 	}
-	if (!left)
-		reset(conn);
+	if (!left) {
+		conn->sent = 0;
+		give_back(conn);
+	}
 	return left ? -EAGAIN : 0;
 }
 

@@ -1,5 +1,5 @@
 #include "daemon/server/budget.h"
-#include "daemon/server/server.h"
+#include "daemon/server/internal.h"
 #include "proto/util/alloc.h"
 
 #include <malloc.h>

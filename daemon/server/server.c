@@ -1,4 +1,4 @@
-#include "daemon/server/server.h"
+#include "daemon/server/internal.h"
 
 #include "daemon/server/budget.h"
 #include "proto/util/alloc.h"
@@ -81,16 +81,14 @@ void server_announce(struct server *server, unsigned int changes)
 		each_conn(server, announce, changes);
 }
 
-static void unshare_output(struct conn *conn, unsigned int argument UNUSED)
+void server_cache_result(struct server *server, json_t *result)
 {
-	output_unshare(conn);
-	quota_charge(conn);
+	rpc_cache_set(&server->cache, result);
 }
 
-void server_forget_inventory(struct server *server)
+struct server_stats server_get_stats(const struct server *server)
 {
-	rpc_memo_clear(&server->memo);
-	each_conn(server, unshare_output, 0);
+	return server->stats;
 }
 
 static void admit(struct server *server, int fd, const char *refusal)
@@ -171,8 +169,11 @@ static void on_connection(uv_poll_t *handle, int status UNUSED, int events UNUSE
 	}
 }
 
-void server_start(struct server *server, uv_loop_t *loop, int fd)
+struct server *server_new(uv_loop_t *loop, int fd, const struct handler *handler)
 {
+	struct server *server = xcalloc(1, sizeof(*server));
+
+	server->handler = *handler;
 	server->fd = fd;
 	server->spare_fd = -1;
 	quota_init(server);
@@ -182,6 +183,7 @@ void server_start(struct server *server, uv_loop_t *loop, int fd)
 	uv_timer_init(loop, &server->resume);
 	server->poll.data = server->sweep.data = server->resume.data = server;
 	on_resume(&server->resume);
+	return server;
 }
 
 static void close_conn(struct conn *conn, unsigned int argument UNUSED)
@@ -189,12 +191,19 @@ static void close_conn(struct conn *conn, unsigned int argument UNUSED)
 	conn_close(conn);
 }
 
+static void on_closed(uv_handle_t *handle)
+{
+	free(handle->data);
+}
+
 void server_close(struct server *server)
 {
+	if (!server)
+		return;
 	each_conn(server, close_conn, 0);
-	rpc_memo_clear(&server->memo);
+	rpc_cache_set(&server->cache, NULL);
 	quota_end_pass(server);
-	uv_close((uv_handle_t *)&server->poll, NULL);
+	uv_close((uv_handle_t *)&server->poll, on_closed);
 	uv_close((uv_handle_t *)&server->turn, NULL);
 	uv_close((uv_handle_t *)&server->pass_end, NULL);
 	uv_close((uv_handle_t *)&server->sweep, NULL);

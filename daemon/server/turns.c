@@ -5,7 +5,7 @@
  * buy a user more of it.
  */
 #include "daemon/server/budget.h"
-#include "daemon/server/server.h"
+#include "daemon/server/internal.h"
 #include "proto/util/clock.h"
 
 static struct lane *neediest_lane(const struct server *server)

@@ -5,14 +5,19 @@
 
 #include <string.h>
 
+static unsigned int needs_readings(const json_t *params UNUSED)
+{
+	return NEEDS_READINGS;
+}
+
 const struct method methods[] = {
-	{ "query", "where fields include", method_query, false },
-	{ "topology", "", method_topology, false },
-	{ "arch", "unique " JOB_PARAMS, method_arch, false },
-	{ "match", "targets " JOB_PARAMS, method_match, false },
-	{ "pick", "count where exclude " JOB_PARAMS, method_pick, false },
-	{ "status", "where fields max_age_ms", method_status, true },
-	{ "health", "expect max_age_ms", method_health, true },
+	{ "query", "where fields include", method_query, NULL },
+	{ "topology", "", method_topology, NULL },
+	{ "arch", "unique " JOB_PARAMS, method_arch, NULL },
+	{ "match", "targets " JOB_PARAMS, method_match, NULL },
+	{ "pick", "count where exclude " JOB_PARAMS, method_pick, NULL },
+	{ "status", "where fields max_age_ms", method_status, needs_readings },
+	{ "health", "expect max_age_ms", method_health, needs_readings },
 	{ 0 },
 };
 
@@ -22,6 +27,11 @@ const struct method *method_find(const char *name)
 		if (!strcmp(method->name, name))
 			return method;
 	return NULL;
+}
+
+unsigned int method_needs(const struct method *method, const json_t *params)
+{
+	return method->needs ? method->needs(params) : 0;
 }
 
 int method_run(const struct method *method, const struct call *call, json_t **result,

@@ -7,34 +7,50 @@
 
 #include "proto/model/inventory.h"
 
-/* What only the daemon has: the readings of the physical GPUs. */
+#include <sys/socket.h>
+
+/* What only the daemon has: the readings of the physical GPUs, and who uses them. */
 struct live {
 	/* An object of status_fields, or NULL, for the physical GPU of @gpu. Borrowed. */
 	const json_t *(*readings)(const struct live *live, const struct gpu *gpu);
 	const json_t *problems;
 	int64_t age_ms; /* of the oldest readings */
 	void *data;
+	const json_t *processes; /* as the processes method lists them; NULL if unknown */
 };
+
+/* Until all callers name the members that they set. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
 struct call {
 	const struct inventory *inventory;
-	const json_t *params;	 /* or NULL */
-	const struct live *live; /* NULL for a saved inventory */
+	const json_t *params;	  /* or NULL */
+	const struct live *live;  /* NULL for a saved inventory */
+	const struct ucred *peer; /* who asks; NULL if the call did not come over the socket */
 };
 
 typedef int method_fn(const struct call *call, json_t **result, struct error *err);
+
+/* What has to be fresh in a call's struct live. */
+enum {
+	NEEDS_READINGS = 1 << 0,
+	NEEDS_PROCESSES = 1 << 1,
+};
 
 struct method {
 	const char *name;
 	const char *params; /* their names, separated by spaces */
 	method_fn *run;
-	bool reads_sensors;
+	unsigned int (*needs)(const json_t *params); /* NULL if the inventory is enough */
 };
 
 /* Ends with an empty row. */
 extern const struct method methods[];
 
 const struct method *method_find(const char *name);
+
+/* The NEEDS_ bits of a call with @params, which need not be valid. */
+unsigned int method_needs(const struct method *method, const json_t *params);
 
 /* Checks the names of the params, then runs @method. */
 int method_run(const struct method *method, const struct call *call, json_t **result,

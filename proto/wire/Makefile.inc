@@ -1,5 +1,4 @@
 libproto_a_SOURCES += \
 	proto/wire/params.c proto/wire/params.h \
 	proto/wire/protocol.h \
-	proto/wire/rpc.c proto/wire/rpc.h \
-	proto/wire/rpc-memo.c proto/wire/rpc-memo.h
+	proto/wire/rpc.c proto/wire/rpc.h

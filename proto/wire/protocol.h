@@ -40,9 +40,10 @@ enum rpc_code {
 	RPC_METHOD_NOT_FOUND = -32601,
 	RPC_INVALID_PARAMS = -32602,
 	RPC_INTERNAL_ERROR = -32603,
-	RPC_LIMIT = -32000,	/* the request is past a limit */
-	RPC_NOT_KNOWN = -32001, /* a probe is due, or has failed */
-	RPC_BUSY = -32002,	/* too many connections */
+	RPC_LIMIT = -32000,	  /* the request is past a limit */
+	RPC_NOT_KNOWN = -32001,	  /* a probe is due, or has failed */
+	RPC_BUSY = -32002,	  /* too many connections */
+	RPC_NOT_ALLOWED = -32003, /* the method is not for this user */
 };
 
 static const struct {
@@ -56,6 +57,7 @@ static const struct {
 	{ RPC_LIMIT, E2BIG },
 	{ RPC_NOT_KNOWN, ENODATA },
 	{ RPC_BUSY, EBUSY },
+	{ RPC_NOT_ALLOWED, EPERM },
 };
 
 static inline int rpc_code_to_errno(long long code)

@@ -20,6 +20,37 @@ static void write_error(struct buffer *out, const json_t *id, enum rpc_code code
 	buffer_puts(out, "}}");
 }
 
+void rpc_cache_set(struct rpc_cache *cache, json_t *result)
+{
+	json_incref(result);
+	json_decref(cache->result);
+	cache->result = result;
+	buffer_free(&cache->text);
+}
+
+static void write_result(struct buffer *out, const json_t *id, const json_t *result,
+			 struct rpc_cache *cache)
+{
+	write_start(out, id);
+	buffer_puts(out, RESULT_KEY);
+	if (result == cache->result) {
+		if (!cache->text.len)
+			buffer_add_json(&cache->text, result);
+		buffer_add(out, cache->text.data, cache->text.len);
+	} else {
+		buffer_add_json(out, result);
+	}
+	buffer_putc(out, '}');
+}
+
+void rpc_write_notification(struct buffer *out, const char *method, const json_t *params)
+{
+	buffer_puts(out, "{\"jsonrpc\":\"2.0\"");
+	buffer_add_json_text_member(out, "method", method);
+	buffer_add_json_member(out, "params", params);
+	buffer_puts(out, "}\n");
+}
+
 void rpc_write_refusal(struct buffer *out, enum rpc_code code, const char *message)
 {
 	write_error(out, NULL, code, message);
@@ -88,32 +119,14 @@ static const char *method_name(const json_t *request)
 	return strlen(name) == json_string_length(method) ? name : "";
 }
 
-/* @known is the request's entry in the memo, or NULL. */
-static int call(const json_t *request, struct rpc_memo_entry *known, struct rpc_step *step,
-		struct error *err)
-{
-	struct buffer *out = step->out;
-	size_t start = out->len;
-	int r;
-
-	if (known && known->result.len) {
-		buffer_add(out, known->result.data, known->result.len);
-		return 0;
-	}
-	r = step->handler(step->data, method_name(request), json_object_get(request, "params"), out,
-			  err);
-	if (known && r == RPC_RESULT_LASTS)
-		rpc_memo_keep(step->memo, known, out->data + start, out->len - start);
-	return r;
-}
-
 /* Adds the reply, if the request is due one, and returns false if it has to wait. */
-static bool answer(const json_t *request, struct rpc_memo_entry *known, struct rpc_step *step)
+static bool answer(const json_t *request, struct rpc_step *step)
 {
 	const json_t *id = json_object_get(request, "id");
 	const char *flaw = find_flaw(request);
 	struct buffer *out = step->out;
-	size_t start = out->len;
+	json_t *result = NULL;
+	struct rpc_call call;
 	struct error err;
 	int r;
 
@@ -126,13 +139,11 @@ static bool answer(const json_t *request, struct rpc_memo_entry *known, struct r
 		write_error(out, id, RPC_INVALID_REQUEST, flaw);
 		return true;
 	}
-	step->unanswered = !id;
-	write_start(out, id);
-	buffer_puts(out, RESULT_KEY);
-	r = call(request, known, step, &err);
-	buffer_putc(out, '}');
-	if (r < 0 || !id)
-		out->len = start;
+	call = (struct rpc_call){ method_name(request), json_object_get(request, "params"), !id };
+	r = step->handler(step->data, &call, &result, &err);
+	if (r == 0 && id)
+		write_result(out, id, result, step->cache);
+	json_decref(result);
 	step->failed = r < 0 && r != -EAGAIN;
 	if (step->failed && id)
 		write_error(out, id, rpc_code_from_errno(r), err.message);
@@ -156,7 +167,7 @@ static enum rpc_progress step_batch(struct rpc_line *line, const char *text, siz
 	bool done;
 
 	buffer_putc(step->out, line->answered ? ',' : '[');
-	done = answer(request, NULL, step);
+	done = answer(request, step);
 	json_decref(request);
 	if (step->out->len == start + 1)
 		step->out->len = start;
@@ -202,7 +213,6 @@ enum rpc_progress rpc_step(struct rpc_line *line, const char *text, size_t len,
 			   struct rpc_step *step)
 {
 	size_t first = skip_space(text, len, 0), start = step->out->len;
-	struct rpc_memo_entry *known;
 	json_t *json;
 	bool done;
 
@@ -210,8 +220,7 @@ enum rpc_progress rpc_step(struct rpc_line *line, const char *text, size_t len,
 		return step_batch(line, text, len, step);
 	if (first == len)
 		return RPC_DONE;
-	known = rpc_memo_find(step->memo, text, len);
-	json = known ? json_incref(known->request) : parse_line(text, len, step->out);
+	json = parse_line(text, len, step->out);
 	if (!json) {
 		step->failed = true;
 		return RPC_DONE;
@@ -221,9 +230,7 @@ enum rpc_progress rpc_step(struct rpc_line *line, const char *text, size_t len,
 		line->position = first + 1;
 		return step_batch(line, text, len, step);
 	}
-	if (!known)
-		rpc_memo_add(step->memo, text, len, json);
-	done = answer(json, known, step);
+	done = answer(json, step);
 	json_decref(json);
 	if (step->out->len > start)
 		buffer_putc(step->out, '\n');

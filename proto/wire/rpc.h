@@ -4,18 +4,31 @@
 #include "proto/util/buffer.h"
 #include "proto/util/error.h"
 #include "proto/wire/protocol.h"
-#include "proto/wire/rpc-memo.h"
 
 #include <jansson.h>
 #include <stdbool.h>
 
+struct rpc_call {
+	const char *method;
+	const json_t *params; /* or NULL */
+	bool is_notification;
+};
+
 /*
- * Adds the result of a call to @out and returns 0, or fails with a negative errno. With -EAGAIN
- * it asks to be called again later; with RPC_RESULT_LASTS it lets the memo give the same result.
+ * Sets *result to a new reference and returns 0, or fails with a negative errno. With -EAGAIN it
+ * asks to be called again later.
  */
-#define RPC_RESULT_LASTS 1
-typedef int rpc_handler_fn(void *data, const char *method, const json_t *params, struct buffer *out,
+typedef int rpc_handler_fn(void *data, const struct rpc_call *call, json_t **result,
 			   struct error *err);
+
+/* The text of one result that is asked for often. A zeroed struct is empty. */
+struct rpc_cache {
+	json_t *result;
+	struct buffer text; /* made at first use */
+};
+
+/* Keeps a reference to @result in place of the last one. NULL empties the cache. */
+void rpc_cache_set(struct rpc_cache *cache, json_t *result);
 
 /*
  * Progress through a line. It holds no parsed JSON, so a batch that is waiting for its turn
@@ -36,14 +49,16 @@ struct rpc_step {
 	rpc_handler_fn *handler;
 	void *data;
 	struct buffer *out;
-	struct rpc_memo *memo;
-	bool failed;	 /* set if the request was answered with an error */
-	bool unanswered; /* set for the handler: this is a notification */
+	struct rpc_cache *cache;
+	bool failed; /* set if the request was answered with an error */
 };
 
 /* Answers the line, or the next element if it is a batch. @text has no newline. */
 enum rpc_progress rpc_step(struct rpc_line *line, const char *text, size_t len,
 			   struct rpc_step *step);
+
+/* Adds a whole line. */
+void rpc_write_notification(struct buffer *out, const char *method, const json_t *params);
 
 /* Adds a whole line with an error that belongs to no request. */
 void rpc_write_refusal(struct buffer *out, enum rpc_code code, const char *message);

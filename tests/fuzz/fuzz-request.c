@@ -5,26 +5,17 @@
 #include "proto/wire/rpc.h"
 
 /* As in the daemon, a method that reads sensors has to wait first. */
-static int on_call(void *data, const char *name, const json_t *params, struct buffer *out,
-		   struct error *err)
+static int on_call(void *data, const struct rpc_call *request, json_t **result, struct error *err)
 {
 	const struct live live = { .readings = fixed_readings };
-	const struct method *method = method_find(name);
+	const struct call call = { fixed_inventory(), request->params, .live = &live };
+	const struct method *method = method_find(request->method);
 	bool *waits = data;
-	json_t *result;
-	int r;
 
 	if (!method)
-		return error_set(err, -EOPNOTSUPP, "unknown method '%.64s'", name);
-	*waits = method->reads_sensors && !*waits;
-	if (*waits)
-		return -EAGAIN;
-	r = method_run(method, &(struct call){ fixed_inventory(), params, &live }, &result, err);
-	if (r == 0) {
-		buffer_add_json(out, result);
-		json_decref(result);
-	}
-	return r;
+		return error_set(err, -EOPNOTSUPP, "unknown method '%.64s'", request->method);
+	*waits = method_needs(method, request->params) && !*waits;
+	return *waits ? -EAGAIN : method_run(method, &call, result, err);
 }
 
 static void check_response(const json_t *response)
@@ -69,15 +60,14 @@ static void check_reply(const json_t *request, const struct buffer *out)
 	json_decref(reply);
 }
 
-static struct rpc_memo memo;
-
 static void answer_line(const char *text, size_t len)
 {
 	json_t *request = json_loadb(text, len, JSON_ALLOW_NUL, NULL);
 	struct rpc_line line = { 0 };
 	struct buffer out = { 0 };
+	struct rpc_cache cache = { 0 };
 	bool waits = false;
-	struct rpc_step step = { .handler = on_call, .data = &waits, .out = &out, .memo = &memo };
+	struct rpc_step step = { .handler = on_call, .data = &waits, .out = &out, .cache = &cache };
 
 	for (int steps = 1; rpc_step(&line, text, len, &step) != RPC_DONE; steps++)
 		assert(steps < 2 * BATCH_MAX);

@@ -114,7 +114,7 @@ static inline void ask_everything(const struct inventory *inventory)
 	assert(calls);
 	json_array_foreach(calls, i, item) {
 		const char *name = json_string_value(json_array_get(item, 0));
-		struct call call = { inventory, json_array_get(item, 1), &live };
+		struct call call = { inventory, json_array_get(item, 1), .live = &live };
 		json_t *result = NULL;
 		int r = method_run(method_find(name), &call, &result, &err);
 
