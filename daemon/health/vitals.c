@@ -23,8 +23,7 @@ static void record_block(json_t *blocks, const json_t *reading)
 		json_put(block, "last", json_integer(count));
 }
 
-void vitals_record(struct vitals *vitals, const struct sensor_pass *pass, int64_t started_ms,
-		   bool slow)
+void vitals_record(struct vitals *vitals, const struct sample *pass, int64_t started_ms, bool slow)
 {
 	const json_t *reading;
 	size_t i;

@@ -17,8 +17,7 @@ struct vitals {
 };
 
 /* For a pass that began at @started_ms and has ended; @slow if that was past its deadline. */
-void vitals_record(struct vitals *vitals, const struct sensor_pass *pass, int64_t started_ms,
-		   bool slow);
+void vitals_record(struct vitals *vitals, const struct sample *pass, int64_t started_ms, bool slow);
 
 /* For one that is past its deadline and goes on. */
 void vitals_record_overdue(struct vitals *vitals, int64_t started_ms, int64_t now_ms);

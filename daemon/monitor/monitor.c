@@ -1,7 +1,6 @@
 #include "daemon/monitor/monitor.h"
 
 #include "daemon/health/vitals.h"
-#include "daemon/server/budget.h"
 #include "daemon/worker.h"
 #include "proto/util/alloc.h"
 #include "proto/util/clock.h"
@@ -9,13 +8,12 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /* The part of a device that its worker's thread touches, and which may outlive it. */
 struct reading_job {
 	struct device *device;
-	struct sensors sensors;
-	struct sensor_pass pass;
+	struct sensors *sensors;
+	struct sample pass;
 };
 
 /* A physical GPU. It is kept when the GPU goes, with its thread if stuck and its ECC history. */
@@ -52,7 +50,7 @@ static void run(void *data)
 {
 	struct reading_job *job = data;
 
-	sensors_read(&job->sensors, &job->pass);
+	sensors_read(job->sensors, SAMPLE_RAS, &job->pass);
 }
 
 static void done(void *data)
@@ -77,7 +75,7 @@ static void free_job(void *data)
 {
 	struct reading_job *job = data;
 
-	held_files_close(&job->sensors.files);
+	sensors_free(job->sensors);
 	json_decref(job->pass.readings);
 	free(job);
 }
@@ -108,7 +106,7 @@ static void start_reading(struct device *device)
 	if (!device->worker) {
 		device->job = xcalloc(1, sizeof(*device->job));
 		device->job->device = device;
-		memcpy(device->job->sensors.pci_address, device->address, sizeof(device->address));
+		device->job->sensors = sensors_new(device->address);
 		device->worker = worker_new(monitor->deadline.loop, &ops, device->job);
 	}
 	if (worker_is_busy(device->worker)) {
@@ -167,17 +165,8 @@ static void forget_readings(struct device *device)
 	device->vitals.silent_since_ms = device->vitals.error = 0;
 }
 
-/* Those that no client could be given. */
-static long count_spare_descriptors(void)
-{
-	return sysconf(_SC_OPEN_MAX) - CONNECTIONS_MAX - DESCRIPTORS_RESERVED;
-}
-
 void monitor_set_inventory(struct monitor *monitor, const struct inventory *inventory)
 {
-	/* Not at the start, when the server has yet to raise the limit. */
-	if (!monitor->devices)
-		held_files_allow(count_spare_descriptors());
 	for (struct device *device = monitor->devices; device; device = device->next) {
 		device->present = false;
 		json_array_clear(device->partitions);

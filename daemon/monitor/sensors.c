@@ -1,7 +1,9 @@
 #include "daemon/monitor/sensors.h"
 
+#include "daemon/monitor/held-files.h"
 #include "daemon/sysfs.h"
 #include "proto/model/field.h"
+#include "proto/util/alloc.h"
 #include "proto/util/json.h"
 #include "proto/util/text.h"
 
@@ -15,9 +17,17 @@
 #define CHANNELS_MAX 3
 #define RAS_SUFFIX "_err_count"
 
+struct sensors {
+	char pci_address[32];
+	char hwmon[32]; /* where it was last found */
+	bool has_answered;
+	_Atomic uint64_t apu_memory_bytes;
+	struct held_files files;
+};
+
 struct reader {
 	struct sensors *sensors;
-	struct sensor_pass *pass;
+	struct sample *pass;
 	int device, hwmon;
 	unsigned int answers; /* from the GPU itself, not the driver's or the bus's records */
 };
@@ -201,7 +211,7 @@ static json_t *read_field(struct reader *reader, const struct field *field)
 		return reader->hwmon < 0 ? NULL : read_first(reader, field);
 	if (field->members && field->members[1].hwmon)
 		return reader->hwmon < 0 ? NULL : read_channels(reader, &field->members[1]);
-	return field->members ? read_ecc(reader) : NULL;
+	return !strcmp(field->key, "ecc") ? read_ecc(reader) : NULL;
 }
 
 static void read_fields(struct reader *reader, bool asleep)
@@ -228,9 +238,11 @@ static bool is_asleep(struct reader *reader)
 
 static void read_device(struct reader *reader)
 {
-	struct sensor_pass *pass = reader->pass;
+	struct sample *pass = reader->pass;
 	bool asleep = is_asleep(reader);
 
+	pass->asleep = asleep;
+	pass->read_ras = !asleep;
 	reader->hwmon = asleep ? -ENOENT : open_hwmon(reader->sensors, reader->device);
 	read_fields(reader, asleep);
 	sysfs_close(reader->hwmon);
@@ -241,12 +253,33 @@ static void read_device(struct reader *reader)
 		pass->error = 0;
 }
 
-void sensors_read(struct sensors *sensors, struct sensor_pass *out)
+struct sensors *sensors_new(const char *pci_address)
+{
+	struct sensors *sensors = xcalloc(1, sizeof(*sensors));
+
+	snprintf(sensors->pci_address, sizeof(sensors->pci_address), "%s", pci_address);
+	return sensors;
+}
+
+void sensors_free(struct sensors *sensors)
+{
+	if (sensors)
+		held_files_close(&sensors->files);
+	free(sensors);
+}
+
+void sensors_set_apu_memory(struct sensors *sensors, uint64_t bytes)
+{
+	sensors->apu_memory_bytes = bytes;
+}
+
+void sensors_read(struct sensors *sensors, unsigned int flags, struct sample *out)
 {
 	struct reader reader = { sensors, .pass = out };
 	char path[sizeof(SYSFS_PCI_DEVICES "/") + sizeof(sensors->pci_address)];
 
-	*out = (struct sensor_pass){ .readings = json_object() };
+	(void)flags;
+	*out = (struct sample){ .readings = json_object() };
 	stpcpy(stpcpy(path, SYSFS_PCI_DEVICES "/"), sensors->pci_address);
 	reader.device = sysfs_open_dir(AT_FDCWD, path);
 	if (reader.device < 0)

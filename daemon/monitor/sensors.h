@@ -1,24 +1,47 @@
-/* Passes over a physical GPU's live files. One may block for good, so it runs on a worker. */
+/* The live readings of one physical GPU. A read may block for good, so it runs on a worker. */
 #pragma once
-
-#include "daemon/monitor/held-files.h"
 
 #include <jansson.h>
 #include <stdbool.h>
+#include <stdint.h>
 
-/* Set the address and zero the rest. */
-struct sensors {
-	char pci_address[32];
-	char hwmon[32]; /* where it was last found */
-	bool has_answered;
-	struct held_files files;
+enum sample_flag {
+	/*
+	 * Read the RAS counters and the bad pages too, which costs the GPU some work. Without this
+	 * flag the readings repeat the last ones, unless ras/event_state has changed.
+	 */
+	SAMPLE_RAS = 1 << 0,
+	/*
+	 * Do not ask an idle GPU that is waiting to suspend, since that would restart its wait.
+	 * Whatever reads regularly must pass this. A GPU that is suspended is never asked.
+	 */
+	SAMPLE_QUIET = 1 << 1,
 };
 
-struct sensor_pass {
-	json_t *readings; /* of status_fields */
-	bool answered;	  /* some read reached the hardware, or none was tried */
-	int error;	  /* the first that is not just "unsupported", or 0 */
+struct sample {
+	json_t *readings; /* an object of status_fields, which the caller owns */
+	bool asleep;	  /* the GPU was left alone, so the readings are the driver's records */
+	bool answered;	  /* false if its sensors gave nothing but failures or impossible values */
+	bool read_ras;	  /* the RAS counters in the readings are new */
+	/*
+	 * The first failure that does not merely mean "no such sensor", or 0. It is the negative
+	 * errno of a read, -EBADMSG for text that is no number, or -ERANGE for an impossible value.
+	 */
+	int error;
 	char failed_file[64];
 };
 
-void sensors_read(struct sensors *sensors, struct sensor_pass *out);
+struct sensors;
+
+/* These two touch no file of the GPU. sensors_free() accepts NULL. */
+struct sensors *sensors_new(const char *pci_address);
+void sensors_free(struct sensors *sensors);
+
+/*
+ * For an APU: the size of the pool that KFD gives its jobs, summed over its partitions. It may
+ * be called while another thread is in sensors_read().
+ */
+void sensors_set_apu_memory(struct sensors *sensors, uint64_t bytes);
+
+/* @flags are of enum sample_flag. Only one thread at a time may read the same sensors. */
+void sensors_read(struct sensors *sensors, unsigned int flags, struct sample *out);

@@ -83,6 +83,12 @@ static const struct field cache_fields[] = {
 	{ 0 },
 };
 
+static const struct field firmware_fields[] = {
+	{ "name", TYPE_TEXT, 0, .help = "Such as smc, mec or sos" },
+	{ "version", TYPE_TEXT, 0, .help = "As the driver gives it, such as 0x00556f00" },
+	{ 0 },
+};
+
 /* CPUs and other agents have those of these that the runtime reports for them. */
 const struct field gpu_fields[] = {
 	{ "index", TYPE_UINT, 0, .help = "Position among KFD's GPU nodes" },
@@ -100,25 +106,30 @@ const struct field gpu_fields[] = {
 	  .hsa = { HSA_TEXT, HSA_AGENT_INFO_VENDOR_NAME, NULL } },
 	{ "product_name", TYPE_TEXT, RUNTIME_WINS, "Marketing name",
 	  .hsa = { HSA_TEXT, HSA_AMD_AGENT_INFO_PRODUCT_NAME, NULL }, .pci = "product_name" },
-	{ "uuid", TYPE_TEXT, HSA_OPTIONAL, "As in device masks; partitions may share it",
+	{ "uuid", TYPE_TEXT, IDENTITY | HSA_OPTIONAL, "As in device masks; partitions may share it",
 	  .hsa = { HSA_TEXT, HSA_AMD_AGENT_INFO_UUID, NULL } },
-	{ "pci_address", TYPE_TEXT, 0, .help = "Of the physical GPU, with its domain" },
+	{ "pci_address", TYPE_TEXT, IDENTITY, .help = "Of the physical GPU, with its domain" },
 	{ "physical_index", TYPE_UINT, 0, .help = "Position of the physical GPU among those" },
 	{ "partition", TYPE_UINT, 0, .help = "Its number, on a partitioned GPU" },
 	{ "compute_partition_mode", TYPE_TEXT, 0, "Such as SPX or CPX",
 	  .pci = "current_compute_partition" },
 	{ "memory_partition_mode", TYPE_TEXT, 0, "Such as NPS1",
 	  .pci = "current_memory_partition" },
-	{ "render_node", TYPE_TEXT, 0, .help = "Path of its DRM render node" },
-	{ "kfd_node", TYPE_UINT, 0, .help = "Its folder in KFD's topology" },
-	{ "gpu_id", TYPE_UINT, ZERO_IS_UNKNOWN | GPU_ONLY | HSA_OPTIONAL, "KFD's id; changes on repartitioning",
+	{ "render_node", TYPE_TEXT, IDENTITY, .help = "Path of its DRM render node" },
+	{ "kfd_node", TYPE_UINT, IDENTITY, .help = "Its folder in KFD's topology" },
+	{ "gpu_id", TYPE_UINT, IDENTITY | ZERO_IS_UNKNOWN | GPU_ONLY | HSA_OPTIONAL, "KFD's id; changes on repartitioning",
 	  .hsa = { HSA_UINT, AGENT_DRIVER_UID, NULL } },
 	{ "numa_node", TYPE_UINT, 0, "Nearest NUMA node", .pci = "numa_node" },
 	{ "local_cpus", TYPE_TEXT, 0, "Nearest CPUs, as a kernel CPU list", .pci = "local_cpulist" },
-	{ "xgmi_hive", TYPE_BIG, ZERO_IS_UNKNOWN, "Id of its XGMI hive", .kfd = "hive_id" },
+	{ "xgmi_hive", TYPE_BIG, IDENTITY | ZERO_IS_UNKNOWN, "Id of its XGMI hive", .kfd = "hive_id" },
 	{ "xgmi_peers", TYPE_UINT, 0, .help = "GPUs that it reaches over XGMI" },
 	{ "integrated", TYPE_BOOL, 0, .help = "Whether it is part of an APU" },
 	{ "vbios", TYPE_TEXT, 0, "VBIOS version", .pci = "vbios_version" },
+	{ "serial_number", TYPE_TEXT, IDENTITY, "The card's serial number", .pci = "serial_number" },
+	{ "part_number", TYPE_TEXT, 0, "Its part number, such as 102-G30211-00", .pci = "product_number" },
+	{ "firmware", TYPE_OBJECT, IS_LIST, "Firmware that is loaded", .members = firmware_fields },
+	{ "virtual_function", TYPE_BOOL, 0, .help = "Whether it is an SR-IOV virtual function" },
+	{ "nearest_nics", TYPE_TEXT, IS_LIST | IDENTITY, .help = "The RDMA devices nearest to it, such as mlx5_0" },
 	{ "compute_units", TYPE_UINT, ZERO_IS_UNKNOWN, "Compute units; a CPU's threads",
 	  .hsa = { HSA_UINT, HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT, NULL } },
 	{ "wavefront_size", TYPE_UINT, GPU_ONLY | ZERO_IS_UNKNOWN, "Work-items in a wavefront",
@@ -130,13 +141,13 @@ const struct field gpu_fields[] = {
 	  .hsa = { HSA_UINT, HSA_AMD_AGENT_INFO_CHIP_ID, NULL }, .kfd = "device_id" },
 	{ "asic_revision", TYPE_UINT, GPU_ONLY | HSA_OPTIONAL, "ASIC revision",
 	  .hsa = { HSA_UINT, HSA_AMD_AGENT_INFO_ASIC_REVISION, NULL } },
-	{ "pci_domain", TYPE_UINT, GPU_ONLY | HSA_OPTIONAL, "PCI domain",
+	{ "pci_domain", TYPE_UINT, IDENTITY | GPU_ONLY | HSA_OPTIONAL, "PCI domain",
 	  .hsa = { HSA_UINT, HSA_AMD_AGENT_INFO_DOMAIN, NULL }, .kfd = "domain" },
-	{ "bdfid", TYPE_UINT, GPU_ONLY, "PCI location, with the partition in it",
+	{ "bdfid", TYPE_UINT, IDENTITY | GPU_ONLY, "PCI location, with the partition in it",
 	  .hsa = { HSA_UINT, HSA_AMD_AGENT_INFO_BDFID, NULL }, .kfd = "location_id" },
-	{ "hsa_node", TYPE_UINT, 0, "The runtime's node number",
+	{ "hsa_node", TYPE_UINT, IDENTITY, "The runtime's node number",
 	  .hsa = { HSA_UINT, HSA_AGENT_INFO_NODE, NULL } },
-	{ "driver_node_id", TYPE_UINT, 0, "The runtime's internal node id",
+	{ "driver_node_id", TYPE_UINT, IDENTITY, "The runtime's internal node id",
 	  .hsa = { HSA_UINT, HSA_AMD_AGENT_INFO_DRIVER_NODE_ID, NULL } },
 	{ "max_clock_mhz", TYPE_UINT, ZERO_IS_UNKNOWN, "Highest clock",
 	  .hsa = { HSA_UINT, HSA_AMD_AGENT_INFO_MAX_CLOCK_FREQUENCY, NULL },
@@ -244,7 +255,7 @@ static const struct field problem_fields[] = {
 	{ "gpus", TYPE_UINT, IS_LIST, .help = "Indices of the GPUs that have it" },
 	{ "pci_address", TYPE_TEXT, 0, .help = "The card that has it, if it is one" },
 	{ "pci_addresses", TYPE_TEXT, IS_LIST, .help = "The cards that have it" },
-	{ "since", TYPE_TEXT, 0, .help = "When it began, in RFC 3339 and UTC" },
+	{ "since", TYPE_TEXT, IDENTITY, .help = "When it began, in RFC 3339 and UTC" },
 	{ 0 },
 };
 
@@ -271,9 +282,9 @@ static const struct field link_fields[] = {
 
 const struct field inventory_fields[] = {
 	{ "schema", TYPE_UINT, 0, .help = "Version of this format" },
-	{ "instance", TYPE_TEXT, 0, .help = "New at each start of the daemon" },
-	{ "generation", TYPE_UINT, 0, .help = "Rises at each change" },
-	{ "hostname", TYPE_TEXT, 0, .help = "The node's name" },
+	{ "instance", TYPE_TEXT, IDENTITY, .help = "New at each start of the daemon" },
+	{ "generation", TYPE_UINT, IDENTITY, .help = "Rises at each change" },
+	{ "hostname", TYPE_TEXT, IDENTITY, .help = "The node's name" },
 	{ "filtered", TYPE_BOOL, 0, .help = "True if where or fields were applied" },
 	{ "runtime", TYPE_OBJECT, 0, "The HSA runtime", .members = runtime_fields },
 	{ "driver", TYPE_OBJECT, 0, "The kernel driver", .members = driver_fields },
@@ -289,6 +300,7 @@ const struct field inventory_fields[] = {
 static const struct field temperature_fields[] = {
 	{ "label", TYPE_TEXT, 0, .help = "Such as edge, junction or mem" },
 	{ "celsius", TYPE_REAL, 0, "The reading", .hwmon = "temp", .divisor = 1e3 },
+	{ "critical_celsius", TYPE_REAL, 0, .help = "The sensor's own limit" },
 	{ 0 },
 };
 
@@ -306,6 +318,22 @@ static const struct field ecc_fields[] = {
 	{ 0 },
 };
 
+static const struct field throttle_fields[] = {
+	{ "reason", TYPE_TEXT, 0, .help = "power, current, thermal or other" },
+	{ "active", TYPE_BOOL, 0, .help = "Whether it holds the clocks down" },
+	{ "percent", TYPE_REAL, 0, .help = "Share of recent time that it did, if the GPU counts that" },
+	{ "seconds", TYPE_REAL, 0, .help = "Running total of that time" },
+	{ 0 },
+};
+
+static const struct field xgmi_link_fields[] = {
+	{ "port", TYPE_UINT, 0, .help = "From 0 to 7" },
+	{ "up", TYPE_BOOL, 0, .help = "Whether the link works" },
+	{ "read_bytes", TYPE_UINT, 0, .help = "Running total of what was read over it" },
+	{ "written_bytes", TYPE_UINT, 0, .help = "Running total of what was written over it" },
+	{ 0 },
+};
+
 /* The live readings of one physical GPU. */
 const struct field status_fields[] = {
 	{ "partitions", TYPE_UINT, IS_LIST, .help = "Indices of its partitions, if it has any" },
@@ -314,6 +342,9 @@ const struct field status_fields[] = {
 	{ "power_state", TYPE_TEXT, 0, .help = "Such as active or suspended" },
 	{ "busy_percent", TYPE_UINT, 0, "Shader load", .pci = "gpu_busy_percent" },
 	{ "memory_busy_percent", TYPE_UINT, 0, "Memory load", .pci = "mem_busy_percent" },
+	{ "partition_busy_percent", TYPE_UINT, IS_LIST, .help = "Shader load of each partition, by its number" },
+	{ "memory_used_bytes", TYPE_UINT, 0, .help = "In use of the pool that jobs allocate from" },
+	{ "memory_total_bytes", TYPE_UINT, 0, .help = "Size of that pool: VRAM, or an APU's share of system memory" },
 	{ "vram_used_bytes", TYPE_UINT, NEVER_WAKES, "VRAM in use", .pci = "mem_info_vram_used" },
 	{ "vram_total_bytes", TYPE_UINT, NEVER_WAKES, "All VRAM", .pci = "mem_info_vram_total" },
 	{ "gtt_used_bytes", TYPE_UINT, NEVER_WAKES, "System memory in use", .pci = "mem_info_gtt_used" },
@@ -321,11 +352,31 @@ const struct field status_fields[] = {
 	  .hwmon = "power1_average,power1_input", .divisor = 1e6 },
 	{ "power_cap_watts", TYPE_REAL, ZERO_IS_UNKNOWN, "Power limit",
 	  .hwmon = "power1_cap", .divisor = 1e6 },
-	{ "pcie_speed_gt_s", TYPE_REAL, ZERO_IS_UNKNOWN | FROM_BUS, "PCIe link speed", .pci = "current_link_speed" },
-	{ "pcie_width", TYPE_UINT, ZERO_IS_UNKNOWN | FROM_BUS, "PCIe lanes", .pci = "current_link_width" },
+	{ "power_cap_default_watts", TYPE_REAL, ZERO_IS_UNKNOWN, .help = "The limit that it has unless one is set" },
+	{ "energy_joules", TYPE_REAL, 0, .help = "Running total of the energy drawn" },
+	{ "fan_rpm", TYPE_UINT, 0, .help = "Fan speed" },
+	{ "pcie_speed_gt_s", TYPE_REAL, ZERO_IS_UNKNOWN | FROM_BUS, "Speed of the PCIe link to the slot", .pci = "current_link_speed" },
+	{ "pcie_width", TYPE_UINT, ZERO_IS_UNKNOWN | FROM_BUS, "Its lanes", .pci = "current_link_width" },
+	{ "pcie_max_speed_gt_s", TYPE_REAL, ZERO_IS_UNKNOWN, .help = "Highest speed that both ends of that link allow" },
+	{ "pcie_max_width", TYPE_UINT, ZERO_IS_UNKNOWN, .help = "Most lanes that both ends allow" },
+	{ "pcie_replays", TYPE_UINT, 0, .help = "Running total of packets that were sent again" },
+	{ "pcie_recoveries", TYPE_UINT, 0, .help = "Running total of times that the link was retrained" },
+	{ "aer_correctable", TYPE_UINT, 0, .help = "Corrected PCIe errors of the card since boot" },
+	{ "aer_nonfatal", TYPE_UINT, 0, .help = "Uncorrected ones that left the link working" },
+	{ "aer_fatal", TYPE_UINT, 0, .help = "Uncorrected ones that did not" },
 	{ "temperatures", TYPE_OBJECT, IS_LIST, "Temperatures", .members = temperature_fields },
 	{ "clocks", TYPE_OBJECT, IS_LIST, "Clocks", .members = clock_fields },
 	{ "ecc", TYPE_OBJECT, IS_LIST, "ECC error counts", .members = ecc_fields },
+	{ "ras_unreadable", TYPE_TEXT, IS_LIST, .help = "Files in ras/ that are empty, garbled or unreadable" },
+	{ "ras_fatal_events", TYPE_UINT, 0, .help = "Fatal errors since the driver loaded" },
+	{ "ras_poison_events", TYPE_UINT, 0, .help = "Times that corrupt data was marked or used since then" },
+	{ "bad_pages", TYPE_UINT, 0, .help = "VRAM pages that were found bad" },
+	{ "bad_pages_pending", TYPE_UINT, 0, .help = "Those that wait to be retired" },
+	{ "bad_pages_failed", TYPE_UINT, 0, .help = "Those that could not be retired" },
+	{ "bad_pages_limit", TYPE_UINT, 0, .help = "How many the driver allows" },
+	{ "throttle", TYPE_OBJECT, IS_LIST, "Each reason for throttling that the GPU can report", .members = throttle_fields },
+	{ "xgmi_links", TYPE_OBJECT, IS_LIST, "XGMI ports that are in use", .members = xgmi_link_fields },
+	{ "coredump", TYPE_TEXT, 0, .help = "The device coredump that a recent hang or reset left" },
 	{ 0 },
 };
 /* clang-format on */

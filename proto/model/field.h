@@ -28,6 +28,7 @@ enum field_flag {
 	IN_GIB = 1 << 5,       /* so "64G" in a term means 64 */
 	NEVER_WAKES = 1 << 6,  /* safe to read while the GPU sleeps */
 	FROM_BUS = 1 << 7,     /* the PCI core answers it, even for a dead GPU */
+	IDENTITY = 1 << 8,     /* names one card, node or moment, so like nodes differ in it */
 };
 
 /* The C type in which the runtime gives an attribute. */

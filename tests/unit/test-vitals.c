@@ -37,7 +37,7 @@ static const char *verdict(void)
 
 static const char *after_pass(int64_t at_ms, bool answered, int error)
 {
-	struct sensor_pass pass = { .answered = answered, .error = error };
+	struct sample pass = { .answered = answered, .error = error };
 
 	vitals_record(&vitals, &pass, START_MS + at_ms, false);
 	return verdict();
@@ -73,7 +73,7 @@ START_TEST(a_read_that_hangs_for_a_minute_is_an_error)
 	ck_assert_str_eq(verdict(), WARNING);
 	vitals_record_overdue(&vitals, START_MS, START_MS + MINUTE_MS);
 	ck_assert_str_eq(verdict(), UNRESPONSIVE);
-	vitals_record(&vitals, &(struct sensor_pass){ .answered = true }, START_MS, true);
+	vitals_record(&vitals, &(struct sample){ .answered = true }, START_MS, true);
 	ck_assert_str_eq(verdict(), WARNING);
 }
 END_TEST
@@ -87,7 +87,7 @@ START_TEST(any_rise_between_two_readings_is_an_error)
 
 	for (int i = 0; i < 5; i++) {
 		int count = (int)random_below(&seed, 4) - 1;
-		struct sensor_pass pass = { .answered = true };
+		struct sample pass = { .answered = true };
 
 		if (count >= 0) {
 			pass.readings = json_pack("{s[{ss si}]}", "ecc", "block", "umc",
