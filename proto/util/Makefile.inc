@@ -9,5 +9,7 @@ libproto_a_SOURCES += \
 	proto/util/log.c proto/util/log.h \
 	proto/util/macros.h \
 	proto/util/options.c proto/util/options.h \
+	proto/util/range.c proto/util/range.h \
+	proto/util/standard-fds.c proto/util/standard-fds.h \
 	proto/util/systemd.c proto/util/systemd.h \
 	proto/util/text.c proto/util/text.h

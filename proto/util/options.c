@@ -4,6 +4,7 @@
 #include "proto/util/text.h"
 
 #include <assert.h>
+#include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@ enum {
 	OPTIONS_MAX = 24,
 	FIRST_OPTION = 256, /* past getopt's own return values */
 	SECONDS_MAX = 1000000,
+	EXIT_NO_ANSWER = 3, /* as from a command that cannot find out */
 };
 
 struct parser {
@@ -37,6 +39,14 @@ static void parser_init(struct parser *parser)
 	parser->longs[parser->count + 1] = (struct option){ "version", no_argument, NULL, 'V' };
 }
 
+static _Noreturn void exit_after_printing(void)
+{
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		exit(EXIT_SUCCESS);
+	log_errno(-errno, "cannot write to stdout");
+	exit(EXIT_NO_ANSWER);
+}
+
 static _Noreturn void exit_with_help(const struct parser *parser)
 {
 	const struct usage *usage = parser->usage;
@@ -54,7 +64,7 @@ static _Noreturn void exit_with_help(const struct parser *parser)
 	}
 	printf("  --%-22s %s\n", "help", "show this help");
 	printf("  --%-22s %s\n", "version", "show the version");
-	exit(EXIT_SUCCESS);
+	exit_after_printing();
 }
 
 static _Noreturn void exit_unknown(const struct parser *parser, char *typed)
@@ -121,7 +131,7 @@ int options_parse(const struct usage *usage, int argc, char **argv)
 			exit_with_help(&parser);
 		case 'V':
 			puts(PACKAGE_STRING);
-			exit(EXIT_SUCCESS);
+			exit_after_printing();
 		case ':':
 			log_error("option '%s' needs a value", argv[optind - 1]);
 			exit(EXIT_USAGE);

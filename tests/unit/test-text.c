@@ -1,7 +1,13 @@
 #include "proto/util/json.h"
+#include "proto/util/range.h"
+#include "proto/util/standard-fds.h"
 #include "proto/util/text.h"
 #include "tests/unit/random.h"
 #include "tests/unit/unit.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 static size_t random_bytes(uint64_t *seed, char bytes[16])
 {
@@ -93,6 +99,55 @@ START_TEST(typo_gets_the_nearest_word)
 }
 END_TEST
 
+/* A list, the ranges that are read from it, and the rest from the first bad item on. */
+static const char *const range_lists[][3] = {
+	{ "0,4-7", "0-0 4-7 ", "" },
+	{ " 1; 2-2,,63\r\n", "1-1 2-2 63-63 ", "" },
+	{ "\n", "", "" },
+	{ "1,64", "1-1 ", "64" },
+	{ "0-64", "", "0-64" },
+	{ "3-1,4", "", "3-1,4" },
+	{ "1- 2", "", "1- 2" },
+	{ "-0", "", "-0" },
+	{ "+1", "", "+1" },
+	{ "1-2-3", "", "1-2-3" },
+	{ "18446744073709551617", "", "18446744073709551617" },
+};
+
+START_TEST(ranges_are_read_up_to_the_first_bad_one)
+{
+	const char *cursor = range_lists[_i][0];
+	struct buffer read = { 0 };
+	struct range range;
+	int r;
+
+	while ((r = range_next(&cursor, 64, &range)) > 0)
+		buffer_printf(&read, "%u-%u ", range.first, range.last);
+	ck_assert_str_eq(buffer_text(&read), range_lists[_i][1]);
+	ck_assert_str_eq(cursor, range_lists[_i][2]);
+	ck_assert_int_eq(r, *cursor ? -EINVAL : 0);
+	buffer_free(&read);
+}
+END_TEST
+
+START_TEST(closed_standard_descriptor_is_taken_and_still_fails)
+{
+	int fd = _i, saved = dup(fd), next, cause;
+	char byte = 0;
+	ssize_t n;
+
+	close(fd);
+	standard_fds_reserve();
+	next = dup(saved);
+	n = fd == STDIN_FILENO ? read(fd, &byte, 1) : write(fd, &byte, 1);
+	cause = errno;
+	ck_assert(fd != STDOUT_FILENO || open("/dev/stdout", O_WRONLY) < 0);
+	dup2(saved, fd);
+	ck_assert_int_gt(next, STDERR_FILENO);
+	ck_assert(n < 0 && cause == EBADF);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("text");
@@ -103,6 +158,9 @@ Suite *test_suite(void)
 	tcase_add_test(all, printable_text_steers_no_terminal);
 	tcase_add_loop_test(all, json_is_written_as_it_was_read, 0, ARRAY_SIZE(documents));
 	tcase_add_loop_test(all, typo_gets_the_nearest_word, 0, ARRAY_SIZE(typos));
+	tcase_add_loop_test(all, ranges_are_read_up_to_the_first_bad_one, 0,
+			    ARRAY_SIZE(range_lists));
+	tcase_add_loop_test(all, closed_standard_descriptor_is_taken_and_still_fails, 0, 3);
 	suite_add_tcase(suite, all);
 	return suite;
 }
