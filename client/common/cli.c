@@ -15,24 +15,24 @@
 #define PROGRAM "gpuinfo-cli"
 #define FLUSH_BYTES 65536
 
-static struct cli shared = { .timeout_ms = -1 };
+static struct cli state = { .timeout_ms = -1 };
 
 /* In the order of the TAKES_ bits. */
 static const struct option_spec common_options[][5] = {
-	{ { "json", NULL, "print JSON", .flag = &shared.json } },
-	{ { "csv", NULL, "print CSV", .flag = &shared.csv } },
-	{ { "socket", "PATH", "the daemon's socket", .text = &shared.socket },
+	{ { "json", NULL, "print JSON", .flag = &state.json } },
+	{ { "csv", NULL, "print CSV", .flag = &state.csv } },
+	{ { "socket", "PATH", "the daemon's socket", .text = &state.socket },
 	  { "timeout", "SECONDS", "how long to wait for the daemon",
-	    .seconds_ms = &shared.timeout_ms } },
+	    .seconds_ms = &state.timeout_ms } },
 	{ { "from", "PATH", "use saved inventories: a file, a directory or -",
-	    .list = &shared.from } },
+	    .list = &state.from } },
 	{ { "ignore-env", NULL, "answer for the node, not for this process",
-	    .flag = &shared.ignore_env } },
-	{ { "policy", "NAME", "stock (the default) or relaxed", .text = &shared.policy },
-	  { "rocm", "VERSION", "answer for this ROCm release", .text = &shared.rocm },
-	  { "xnack", "0|1", "answer as if HSA_XNACK were set so", .text = &shared.xnack },
+	    .flag = &state.ignore_env } },
+	{ { "policy", "NAME", "stock (the default) or relaxed", .text = &state.policy },
+	  { "rocm", "VERSION", "answer for this ROCm release", .text = &state.rocm },
+	  { "xnack", "0|1", "answer as if HSA_XNACK were set so", .text = &state.xnack },
 	  { "override", "VERSION", "likewise for HSA_OVERRIDE_GFX_VERSION",
-	    .text = &shared.override } },
+	    .text = &state.override } },
 };
 
 void cli_write(const char *bytes, size_t len)
@@ -65,9 +65,11 @@ int cli_fail(int code, const struct error *err)
 
 int cli_worse(int a, int b)
 {
-	if (a == EXIT_USAGE || b == EXIT_USAGE)
-		return EXIT_USAGE;
-	return a > b ? a : b;
+	static const int ranks[] = {
+		[EXIT_YES] = 0, [EXIT_UNKNOWN] = 1, [EXIT_NO] = 2, [EXIT_USAGE] = 3
+	};
+
+	return ranks[a] > ranks[b] ? a : b;
 }
 
 static void list_commands(const struct command *const *commands, FILE *out)
@@ -124,20 +126,32 @@ static int run_helper(const char *helper, char **argv)
 	return EXIT_UNKNOWN;
 }
 
-/* The shell turns "--from *.json" into one value and many operands, which are more paths. */
-static void take_more_paths(struct cli *cli, const struct command *command)
+static bool is_json_file(const char *path)
 {
-	char **kept = cli->operands;
+	const char *suffix = strrchr(path, '.');
+
+	return suffix && !strcasecmp(suffix, ".json");
+}
+
+/*
+ * The shell turns "--from *.json" into one value and many operands. So with --from, an operand is
+ * one more path if it ends in .json, or if the command has no room for it. Returns an operand that
+ * nothing takes, or NULL.
+ */
+static const char *sort_operands(struct cli *cli, const struct command *command)
+{
+	size_t room = !command->operands ? 0 : command->one_operand ? 1 : SIZE_MAX, kept = 0;
 
 	for (char **operand = cli->operands; *operand; operand++) {
-		const char *suffix = strrchr(*operand, '.');
-
-		if (!command->operands || (suffix && !strcasecmp(suffix, ".json")))
+		if (cli->from && (kept == room || is_json_file(*operand)))
 			json_array_append_new(cli->from, json_string_nocheck(*operand));
+		else if (kept == room)
+			return *operand;
 		else
-			*kept++ = *operand;
+			cli->operands[kept++] = *operand;
 	}
-	*kept = NULL;
+	cli->operands[kept] = NULL;
+	return NULL;
 }
 
 static int run_command(const struct command *command, int argc, char **argv)
@@ -147,25 +161,26 @@ static int run_command(const struct command *command, int argc, char **argv)
 			       command->operands ? command->operands : "",
 			       command->summary,
 			       { command->options } };
+	const char *excess;
 	int code;
 
 	snprintf(program, sizeof(program), PROGRAM " %s", command->name);
 	for (size_t i = 0; i < ARRAY_SIZE(common_options); i++)
 		if (command->takes & 1U << i)
 			usage.tables[i + 1] = common_options[i];
-	shared.operands = argv + options_parse(&usage, argc, argv);
-	if (shared.from)
-		take_more_paths(&shared, command);
-	if (!command->operands && *shared.operands) {
-		log_error("unexpected argument '%s'; see '%s --help'", *shared.operands, program);
+	state.operands = argv + options_parse(&usage, argc, argv);
+	excess = sort_operands(&state, command);
+	if (excess) {
+		log_error("unexpected argument '%s'; %ssee '%s --help'", excess,
+			  command->operand_hint ? command->operand_hint : "", program);
 		return EXIT_USAGE;
 	}
-	if (shared.json && shared.csv) {
+	if (state.json && state.csv) {
 		log_error("choose one of --json and --csv");
 		return EXIT_USAGE;
 	}
-	code = command->run(&shared);
-	cli_flush(&shared);
+	code = command->run(&state);
+	cli_flush(&state);
 	return code;
 }
 

@@ -31,7 +31,7 @@ struct cli {
 	const char *policy, *rocm, *xnack, *override;
 	char **operands; /* ends with NULL */
 	struct buffer out;
-	bool many_hosts; /* are being reported on */
+	bool many_hosts; /* the answer is about more than one host */
 };
 
 struct command {
@@ -42,6 +42,8 @@ struct command {
 	const struct option_spec *options;
 	int (*run)(struct cli *cli); /* returns the exit code */
 	const char *helper;	     /* instead of @run: the program beside ours that has it */
+	bool one_operand;	     /* it takes no more than one */
+	const char *operand_hint;    /* what to do in place of giving more */
 };
 
 /* The whole of main() for a program with these @commands, which end with NULL. */
@@ -56,9 +58,8 @@ void cli_flush(struct cli *cli);
 /* Flushes once a fair amount is waiting, so that a long answer needs little memory. */
 void cli_flush_some(struct cli *cli);
 
-/* Logs @err and returns the exit code for @code: usage for -EINVAL and -E2BIG, else "could not find
- * out". */
+/* Logs @err. Returns EXIT_USAGE if @code is -EINVAL or -E2BIG, and otherwise EXIT_UNKNOWN. */
 int cli_fail(int code, const struct error *err);
 
-/* The exit code of two outcomes together: usage, then unknown, then no, then yes. */
+/* The exit code of two outcomes together. The order is usage, then no, then unknown, then yes. */
 int cli_worse(int a, int b);

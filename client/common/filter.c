@@ -1,5 +1,6 @@
 #include "client/common/filter.h"
 
+#include "client/common/table.h"
 #include "proto/model/where.h"
 #include "proto/util/json.h"
 #include "proto/util/text.h"
@@ -48,4 +49,12 @@ int filter_to_params(struct filter *filter, const struct field *extra, json_t **
 		json_put(params, "fields", json_string(buffer_text(&filter->keys)));
 	*out = params;
 	return 0;
+}
+
+void filter_print_fields(struct filter *filter, const json_t *gpus, struct buffer *out)
+{
+	struct table *table = table_new();
+
+	table_add_objects(table, gpus, buffer_text(&filter->keys));
+	table_print(table, out);
 }

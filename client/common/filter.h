@@ -28,3 +28,6 @@ struct filter {
  */
 int filter_to_params(struct filter *filter, const struct field *extra, json_t **out,
 		     struct error *err);
+
+/* Adds a table of @gpus, with a column for each field that --fields names. */
+void filter_print_fields(struct filter *filter, const json_t *gpus, struct buffer *out);

@@ -20,10 +20,11 @@ int follow_changes(struct cli *cli, answer_fn *fn, void *data)
 	r = gpuinfo_client_subscribe(client);
 	while (code == EXIT_YES) {
 		if (r == 0)
-			r = gpuinfo_client_receive(client, &answer.text, &answer.len);
+			r = source_receive(client, &answer.result, &err);
 		if (r == 0) {
 			lost = false;
 			code = fn(cli, &answer, data);
+			json_decref(answer.result);
 			cli_flush(cli);
 		} else if (r == -EAGAIN) {
 			poll(&(struct pollfd){ gpuinfo_client_get_fd(client), POLLIN, 0 }, 1, -1);

@@ -1,5 +1,6 @@
 #include "client/common/hostlist.h"
 
+#include "proto/util/alloc.h"
 #include "proto/util/text.h"
 
 #include <ctype.h>
@@ -79,4 +80,14 @@ void hostlist_write(const char *const *names, size_t count, struct buffer *out)
 	}
 	text_add_printable(out, buffer_text(&list));
 	buffer_free(&list);
+}
+
+void hostlist_add(struct buffer *out, const json_t *names)
+{
+	const char **texts = xcalloc(json_array_size(names), sizeof(*texts));
+
+	for (size_t i = 0; i < json_array_size(names); i++)
+		texts[i] = json_string_value(json_array_get(names, i));
+	hostlist_write(texts, json_array_size(names), out);
+	free(texts);
 }

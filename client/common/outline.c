@@ -1,6 +1,7 @@
 #include "client/common/outline.h"
 
-#include "client/common/table.h"
+#include "client/common/paragraph.h"
+#include "client/common/value.h"
 #include "proto/util/json.h"
 #include "proto/util/text.h"
 
@@ -27,7 +28,7 @@ static void add_value(struct buffer *out, const json_t *value, struct buffer *sc
 	for (size_t i = 0; i < count; i++) {
 		scratch->len = 0;
 		value_add_plain(scratch, json_is_array(value) ? json_array_get(value, i) : value);
-		if (i && column + 1 + scratch->len > TERMINAL_WIDTH) {
+		if (i && column + 1 + scratch->len > terminal_width()) {
 			buffer_putc(out, '\n');
 			buffer_pad(out, column = VALUE_COLUMN);
 		} else if (i) {

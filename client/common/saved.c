@@ -4,7 +4,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <iconv.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -14,10 +13,9 @@
 #define TOKEN_BYTES_MAX 4096
 
 #define UTF8_MARK "\xef\xbb\xbf"
-#define UTF16_MARK "\xff\xfe"
 
 struct stream {
-	struct saved_reader *reader;
+	const struct saved_reader *reader;
 	FILE *file;
 	const char *name;
 	struct buffer data;
@@ -108,6 +106,20 @@ static void resynchronise(struct stream *stream)
 	}
 }
 
+static void describe_bad_json(const struct stream *stream, const json_error_t *error,
+			      struct error *err)
+{
+	size_t line = stream->line + (size_t)error->line - 1;
+
+	if (json_error_code(error) == json_error_invalid_utf8)
+		error_format(err,
+			     "line %zu is not UTF-8; convert the file, as with "
+			     "'iconv -f UTF-16 -t UTF-8' if PowerShell saved it",
+			     line);
+	else
+		error_format(err, "it is not valid JSON: %s on line %zu", error->text, line);
+}
+
 static json_t *parse_document(struct stream *stream, struct error *err)
 {
 	json_error_t error;
@@ -121,8 +133,7 @@ static json_t *parse_document(struct stream *stream, struct error *err)
 			return json;
 		}
 		if (stream->ended || (size_t)error.position + TOKEN_BYTES_MAX < unread(stream)) {
-			error_format(err, "it is not valid JSON: %s on line %zu", error.text,
-				     stream->line + (size_t)error.line - 1);
+			describe_bad_json(stream, &error, err);
 			break;
 		}
 		if (unread(stream) > SAVED_BYTES_MAX) {
@@ -155,66 +166,41 @@ static bool read_document(struct stream *stream)
 	bool last = !skip_filler(stream), go_on = true;
 
 	if (json && inventory_new(unwrap(json), &inventory, &err) == 0) {
-		go_on = stream->reader->on_inventory(stream->reader, inventory, last);
+		go_on = stream->reader->on_inventory(inventory, last, stream->reader->data);
 	} else {
 		if (stream->count || !last)
 			error_format(&err, "the document at line %zu: %s", line, err.message);
-		stream->reader->on_error(stream->reader, stream->name, err.message);
+		stream->reader->on_error(stream->name, err.message, stream->reader->data);
 	}
 	stream->count++;
 	inventory_unref(inventory);
 	return go_on;
 }
 
-/* Windows PowerShell saves redirected output as UTF-16. */
-static void convert_from_utf16(struct stream *stream)
-{
-	iconv_t converter = iconv_open("UTF-8", "UTF-16");
-	struct buffer utf8 = { 0 };
-	size_t left, room;
-	char *from, *to;
-
-	while (!stream->ended && unread(stream) < 8 * (size_t)SAVED_BYTES_MAX)
-		fill(stream, unread(stream) + 1);
-	from = stream->data.data;
-	left = stream->data.len;
-	room = 2 * left;
-	to = buffer_reserve(&utf8, room);
-	if (!stream->ended || iconv(converter, &from, &left, &to, &room) == (size_t)-1)
-		stream->error = stream->ended ? errno : EFBIG;
-	iconv_close(converter);
-	utf8.len = (size_t)(to - utf8.data);
-	buffer_free(&stream->data);
-	stream->data = utf8;
-	stream->ended = true;
-}
-
-bool saved_read_stream(struct saved_reader *reader, FILE *file, const char *name)
+bool saved_read_stream(const struct saved_reader *reader, FILE *file, const char *name)
 {
 	struct stream stream = { reader, file, name, .line = 1 };
 	bool go_on = true;
 
 	fill(&stream, LOOKAHEAD_BYTES);
-	if (text_after(cursor(&stream), UTF16_MARK))
-		convert_from_utf16(&stream);
 	while (go_on && skip_filler(&stream))
 		go_on = read_document(&stream);
 	if (stream.error)
-		reader->on_error(reader, name, strerror(stream.error));
+		reader->on_error(name, strerror(stream.error), reader->data);
 	else if (!stream.count)
-		reader->on_error(reader, name,
-				 "it is empty; save one with 'gpuinfo-cli query --json'");
+		reader->on_error(name, "it is empty; save one with 'gpuinfo-cli query --json'",
+				 reader->data);
 	buffer_free(&stream.data);
 	return go_on;
 }
 
-static bool read_file(struct saved_reader *reader, const char *path)
+static bool read_file(const struct saved_reader *reader, const char *path)
 {
 	FILE *file = fopen(path, "re");
 	bool go_on;
 
 	if (!file) {
-		reader->on_error(reader, path, strerror(errno));
+		reader->on_error(path, strerror(errno), reader->data);
 		return true;
 	}
 	go_on = saved_read_stream(reader, file, path);
@@ -228,7 +214,7 @@ static int is_wanted(const struct dirent *entry)
 	return entry->d_name[0] != '.' && entry->d_name[strlen(entry->d_name) - 1] != '~';
 }
 
-static bool read_folder(struct saved_reader *reader, const char *path)
+static bool read_folder(const struct saved_reader *reader, const char *path)
 {
 	struct dirent **entries = NULL;
 	int count = scandir(path, &entries, is_wanted, versionsort), files = 0;
@@ -248,7 +234,7 @@ static bool read_folder(struct saved_reader *reader, const char *path)
 		free(entries[i]);
 	}
 	if (!files)
-		reader->on_error(reader, path, cause);
+		reader->on_error(path, cause, reader->data);
 	free(entries);
 	buffer_free(&name);
 	return go_on;
@@ -261,7 +247,7 @@ bool saved_is_folder(const char *path)
 	return strcmp(path, "-") != 0 && stat(path, &st) == 0 && S_ISDIR(st.st_mode);
 }
 
-bool saved_read_path(struct saved_reader *reader, const char *path)
+bool saved_read_path(const struct saved_reader *reader, const char *path)
 {
 	if (!strcmp(path, "-"))
 		return saved_read_stream(reader, stdin, "standard input");

@@ -1,7 +1,6 @@
 #include "client/common/source.h"
 
 #include "client/common/saved.h"
-#include "client/libgpuinfo/client.h"
 #include "proto/method/method.h"
 #include "proto/rocm/job.h"
 #include "proto/util/json.h"
@@ -40,180 +39,233 @@ static int add_job_options(const struct cli *cli, json_t *params, struct error *
 	return job_parse(params, &job, err);
 }
 
-int source_job_params(const struct cli *cli, json_t **out, struct error *err)
+static int add_caller(json_t *params, struct error *err)
 {
-	json_t *params = json_object(), *caller = NULL;
-	int r = add_job_options(cli, params, err);
+	char *description;
+	int r = gpuinfo_caller_describe(&description);
 
-	if (r == 0 && !cli->ignore_env && !cli->from) {
-		r = gpuinfo_caller_new(&caller);
-		if (r < 0)
-			error_format(err, "cannot list the render nodes: %s", strerror(-r));
-	}
-	if (r < 0) {
-		json_decref(params);
-		return r;
-	}
-	json_put(params, "caller", caller);
-	*out = params;
+	if (r < 0)
+		return error_set(err, r, "cannot list the render nodes: %s", strerror(-r));
+	json_put(params, "caller", json_loads(description, 0, NULL));
+	free(description);
 	return 0;
 }
 
-json_t *source_parse(const struct answer *answer)
+int source_job_params(const struct cli *cli, json_t **out, struct error *err)
 {
-	json_t *result = json_loadb(answer->text, answer->len, 0, NULL);
+	json_t *params = json_object();
+	int r = add_job_options(cli, params, err);
 
-	if (json_is_object(result))
-		return result;
-	json_decref(result);
-	log_error("the daemon's reply makes no sense");
-	return NULL;
+	if (r == 0 && !cli->ignore_env && !cli->from)
+		r = add_caller(params, err);
+	if (r < 0)
+		json_decref(params);
+	else
+		*out = params;
+	return r;
 }
 
-int source_fail(const struct answer *answer)
+static int parse_result(const char *text, size_t len, json_t **result, struct error *err)
 {
-	struct error err;
+	json_t *json = json_loadb(text, len, 0, NULL);
 
-	error_format(&err, "%s", answer->text);
-	return cli_fail(answer->code, &err);
+	if (!json_is_object(json)) {
+		json_decref(json);
+		return error_set(err, -EPROTO, "the daemon's reply makes no sense");
+	}
+	*result = json;
+	return 0;
 }
 
-static int ask_daemon(struct cli *cli, const char *method, const json_t *params, answer_fn *fn,
-		      void *data)
+static int client_failed(struct gpuinfo_client *client, int code, struct error *err)
+{
+	return error_set(err, code, "%s", gpuinfo_client_get_error(client));
+}
+
+int source_call(struct gpuinfo_client *client, const char *method, const json_t *params,
+		json_t **result, struct error *err)
+{
+	struct buffer request = { 0 };
+	const char *text;
+	size_t len;
+	int r;
+
+	if (json_object_size(params))
+		buffer_add_json(&request, params);
+	r = gpuinfo_client_call(client, method, request.len ? buffer_text(&request) : NULL, &text,
+				&len);
+	buffer_free(&request);
+	return r < 0 ? client_failed(client, r, err) : parse_result(text, len, result, err);
+}
+
+int source_receive(struct gpuinfo_client *client, json_t **result, struct error *err)
+{
+	const char *text;
+	size_t len;
+	int r = gpuinfo_client_receive(client, &text, &len);
+
+	return r < 0 ? client_failed(client, r, err) : parse_result(text, len, result, err);
+}
+
+int source_print_inventory(struct cli *cli)
 {
 	struct gpuinfo_client *client;
-	struct answer answer = { 0 };
-	struct buffer text = { 0 };
 	struct error err;
+	const char *text;
+	size_t len;
 	int r = source_connect(cli, &client, &err);
 
 	if (r < 0)
 		return cli_fail(r, &err);
-	if (json_object_size(params))
-		buffer_add_json(&text, params);
-	answer.code = gpuinfo_client_call(client, method, text.len ? buffer_text(&text) : NULL,
-					  &answer.text, &answer.len);
-	if (answer.code < 0)
-		answer.text = gpuinfo_client_get_error(client);
-	r = fn(cli, &answer, data);
+	r = gpuinfo_client_call(client, "query", NULL, &text, &len);
+	if (r == 0) {
+		cli_write(text, len);
+		buffer_putc(&cli->out, '\n');
+	} else {
+		client_failed(client, r, &err);
+	}
 	gpuinfo_client_close(client);
-	buffer_free(&text);
+	return r < 0 ? cli_fail(r, &err) : EXIT_YES;
+}
+
+static int call_once(const struct cli *cli, const char *method, const json_t *params,
+		     json_t **result, struct error *err)
+{
+	struct gpuinfo_client *client;
+	int r = source_connect(cli, &client, err);
+
+	if (r < 0)
+		return r;
+	r = source_call(client, method, params, result, err);
+	gpuinfo_client_close(client);
 	return r;
 }
 
-struct walk {
-	struct saved_reader reader; /* first, so that the callbacks can cast */
-	struct cli *cli;
-	host_fn *fn;
-	void *data;
-	bool many;
-	int code;
-};
-
-static bool on_inventory(struct saved_reader *reader, const struct inventory *inventory, bool last)
-{
-	struct walk *walk = (struct walk *)reader;
-	struct host host = { inventory, walk->many || !last };
-
-	walk->many = true;
-	walk->code = cli_worse(walk->code, walk->fn(walk->cli, &host, walk->data));
-	return walk->code != EXIT_USAGE;
-}
-
-static void on_error(struct saved_reader *reader, const char *name, const char *cause)
-{
-	struct walk *walk = (struct walk *)reader;
-
-	log_error("cannot use %s: %s", name, cause);
-	walk->many = true;
-	walk->code = cli_worse(walk->code, EXIT_UNKNOWN);
-}
-
-static int on_whole_inventory(struct cli *cli UNUSED, const struct answer *answer, void *data)
-{
-	struct walk *walk = data;
-	struct inventory *inventory;
-	struct error err;
-	json_t *json;
-
-	if (answer->code < 0)
-		return source_fail(answer);
-	json = source_parse(answer);
-	if (!json)
-		return EXIT_UNKNOWN;
-	json_object_del(json, "filtered"); /* every GPU is there */
-	if (inventory_new(json, &inventory, &err) < 0) {
-		on_error(&walk->reader, "the daemon's reply", err.message);
-	} else {
-		on_inventory(&walk->reader, inventory, true);
-		inventory_unref(inventory);
-	}
-	return walk->code;
-}
-
-static int fetch_inventory(struct walk *walk, const char *fields)
+static int fetch_inventory(const struct cli *cli, const char *fields, struct inventory **out,
+			   struct error *err)
 {
 	json_t *params = fields ? json_pack("{s[ss] s[sss]}", "fields", INVENTORY_BASIC_FIELDS,
 					    fields, "include", "runtime", "problems", "links")
 				: NULL;
-	int code = ask_daemon(walk->cli, "query", params, on_whole_inventory, walk);
+	json_t *json;
+	int r = call_once(cli, "query", params, &json, err);
 
 	json_decref(params);
-	return code;
+	if (r < 0)
+		return r;
+	/* It lacks some fields, but every GPU is there. */
+	json_object_del(json, "filtered");
+	r = inventory_new(json, out, err);
+	return r < 0 ? error_set(err, r, "cannot use the daemon's reply: %s", err->message) : 0;
 }
 
-int source_each_host(struct cli *cli, const char *fields, host_fn *fn, void *data)
+struct walk {
+	struct cli *cli;
+	inventory_fn *fn;
+	void *data;
+	int code;
+};
+
+static bool on_saved_inventory(struct inventory *inventory, bool last, void *data)
 {
-	struct walk walk = { { on_inventory, on_error }, cli, fn, data, .code = EXIT_YES };
+	struct walk *walk = data;
+
+	walk->cli->many_hosts |= !last;
+	walk->code = cli_worse(walk->code, walk->fn(walk->cli, inventory, walk->data));
+	return walk->code != EXIT_USAGE;
+}
+
+static void on_saved_error(const char *name, const char *cause, void *data)
+{
+	struct walk *walk = data;
+
+	log_error("cannot use %s: %s", name, cause);
+	walk->cli->many_hosts = true;
+	walk->code = cli_worse(walk->code, EXIT_UNKNOWN);
+}
+
+static int each_saved_inventory(struct cli *cli, inventory_fn *fn, void *data)
+{
+	struct walk walk = { cli, fn, data, EXIT_YES };
+	const struct saved_reader reader = { on_saved_inventory, on_saved_error, &walk };
 	const json_t *item;
 	size_t i;
 
-	if (!cli->from)
-		return fetch_inventory(&walk, fields);
 	json_array_foreach(cli->from, i, item) {
 		const char *path = json_string_value(item);
 
-		walk.many |= json_array_size(cli->from) > 1 || saved_is_folder(path);
-		if (!saved_read_path(&walk.reader, path))
+		cli->many_hosts |= json_array_size(cli->from) > 1 || saved_is_folder(path);
+		if (!saved_read_path(&reader, path))
 			break;
 	}
 	return walk.code;
 }
 
+int source_each_inventory(struct cli *cli, const char *fields, inventory_fn *fn, void *data)
+{
+	struct inventory *inventory;
+	struct error err;
+	int code, r;
+
+	if (cli->from)
+		return each_saved_inventory(cli, fn, data);
+	r = fetch_inventory(cli, fields, &inventory, &err);
+	if (r < 0)
+		return cli_fail(r, &err);
+	code = fn(cli, inventory, data);
+	inventory_unref(inventory);
+	return code;
+}
+
 struct question {
-	const struct method *method;
+	const char *method;
 	const json_t *params;
 	answer_fn *fn;
 	void *data;
-	struct buffer result;
 };
 
-static int ask_saved(struct cli *cli, const struct host *host, void *data)
+/* @inventory is a saved one, or NULL to ask the daemon. */
+static int ask_host(struct cli *cli, struct inventory *inventory, void *data)
 {
-	struct question *question = data;
-	struct call call = { host->inventory, question->params, NULL };
-	struct answer answer = { .host = host };
-	json_t *result = NULL;
-	struct error err;
+	const struct question *question = data;
+	const struct call call = { .inventory = inventory, .params = question->params };
+	struct answer answer = { 0 };
+	int code;
 
-	question->result.len = 0;
-	answer.code = method_run(question->method, &call, &result, &err);
-	if (result)
-		buffer_add_json(&question->result, result);
-	json_decref(result);
-	answer.text = answer.code < 0 ? err.message : buffer_text(&question->result);
-	answer.len = question->result.len;
-	return question->fn(cli, &answer, question->data);
+	if (inventory)
+		answer.code = method_run(method_find(question->method), &call, &answer.result,
+					 &answer.error);
+	else
+		answer.code = call_once(cli, question->method, question->params, &answer.result,
+					&answer.error);
+	answer.hostname = json_get_text(inventory ? inventory->json : answer.result, "hostname");
+	answer.hostname = answer.hostname ? answer.hostname : "";
+	code = question->fn(cli, &answer, question->data);
+	json_decref(answer.result);
+	return code;
 }
 
 int source_ask(struct cli *cli, const char *method, const json_t *params, answer_fn *fn, void *data)
 {
-	struct question question = { method_find(method), params, fn, data, { 0 } };
-	int code;
+	struct question question = { method, params, fn, data };
 
-	if (!cli->from)
-		return ask_daemon(cli, method, params, fn, data);
-	code = source_each_host(cli, NULL, ask_saved, &question);
-	buffer_free(&question.result);
-	return code;
+	return cli->from ? each_saved_inventory(cli, ask_host, &question)
+			 : ask_host(cli, NULL, &question);
+}
+
+struct host_walk {
+	host_fn *fn;
+	void *data;
+};
+
+static int on_host(struct cli *cli, struct inventory *inventory, void *data)
+{
+	struct host_walk *walk = data;
+
+	return walk->fn(cli, &(struct host){ inventory, cli->many_hosts }, walk->data);
+}
+
+int source_each_host(struct cli *cli, const char *fields, host_fn *fn, void *data)
+{
+	return source_each_inventory(cli, fields, on_host, &(struct host_walk){ fn, data });
 }

@@ -2,11 +2,22 @@
 #pragma once
 
 #include "client/common/cli.h"
-#include "client/libgpuinfo/gpuinfo.h"
 #include "proto/model/inventory.h"
 
-/* Connects as the options say. Returns 0, or a negative errno with the cause and the cure. */
+#include <gpuinfo.h>
+
+/*
+ * Connects as the options say. Every connection to the daemon is made here. Returns 0, or a
+ * negative errno with the cause and the cure.
+ */
 int source_connect(const struct cli *cli, struct gpuinfo_client **out, struct error *err);
+
+/* Calls @method on such a connection. @params may be NULL. The caller owns *result. */
+int source_call(struct gpuinfo_client *client, const char *method, const json_t *params,
+		json_t **result, struct error *err);
+
+/* Takes what has come for a subscription. Returns -EAGAIN if nothing has. */
+int source_receive(struct gpuinfo_client *client, json_t **result, struct error *err);
 
 /*
  * Makes params from --policy, --rocm, --xnack and --override and, unless --ignore-env or --from
@@ -14,35 +25,42 @@ int source_connect(const struct cli *cli, struct gpuinfo_client **out, struct er
  */
 int source_job_params(const struct cli *cli, json_t **out, struct error *err);
 
-/* Both kinds of callback return an exit code, and EXIT_USAGE stops the walk. */
+/*
+ * The two functions below call back for each host, with cli->many_hosts set if there is more than
+ * one. A callback returns an exit code, and EXIT_USAGE stops the walk. They log each file that is
+ * bad, and return cli_worse() of all the outcomes.
+ */
+
+/* A callback that keeps @inventory takes a reference. */
+typedef int inventory_fn(struct cli *cli, struct inventory *inventory, void *data);
+
+/*
+ * Unless @fields is NULL, the daemon is asked only for those fields of a GPU and for
+ * INVENTORY_BASIC_FIELDS, because parsing the rest would take most of the command's time.
+ */
+int source_each_inventory(struct cli *cli, const char *fields, inventory_fn *fn, void *data);
+
+struct answer {
+	const char *hostname;
+	json_t *result;	    /* NULL if the method failed */
+	int code;	    /* 0, or its negative errno */
+	struct error error; /* why it failed */
+};
+
+typedef int answer_fn(struct cli *cli, const struct answer *answer, void *data);
+
+/* @params may be NULL. */
+int source_ask(struct cli *cli, const char *method, const json_t *params, answer_fn *fn,
+	       void *data);
+
+/* Prints the daemon's whole inventory as it came, without the time that parsing it takes. */
+int source_print_inventory(struct cli *cli);
+
 struct host {
-	const struct inventory *inventory; /* valid during the callback */
+	const struct inventory *inventory;
 	bool one_of_many;
 };
 
 typedef int host_fn(struct cli *cli, const struct host *host, void *data);
 
-/*
- * Calls @fn for each host, logs bad files, and returns the worst exit code. Unless @fields is NULL,
- * the daemon's GPUs have only those and what struct gpu is made from, which spares their parsing.
- */
 int source_each_host(struct cli *cli, const char *fields, host_fn *fn, void *data);
-
-struct answer {
-	const struct host *host; /* NULL if the daemon answered */
-	int code;		 /* 0, or the method's negative errno */
-	const char *text;	 /* the result as JSON, or else the message */
-	size_t len;
-};
-
-typedef int answer_fn(struct cli *cli, const struct answer *answer, void *data);
-
-/* The same with each host's answer to @method. @params may be NULL. */
-int source_ask(struct cli *cli, const char *method, const json_t *params, answer_fn *fn,
-	       void *data);
-
-/* Parses a successful answer. Logs and returns NULL if it is not a JSON object. */
-json_t *source_parse(const struct answer *answer);
-
-/* Logs a failed answer and returns its exit code. */
-int source_fail(const struct answer *answer);

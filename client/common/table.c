@@ -1,11 +1,14 @@
 #include "client/common/table.h"
 
+#include "client/common/csv.h"
+#include "proto/util/alloc.h"
 #include "proto/util/json.h"
 #include "proto/util/text.h"
 
 #include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 #define GAP 2
@@ -36,10 +39,22 @@ static const char *next_cell(const struct table *table, const char *cell)
 	return cell && cell < table->cells.data + table->cells.len ? cell : NULL;
 }
 
-static void table_free(struct table *table)
+struct table *table_new(void)
 {
+	struct table *table = xcalloc(1, sizeof(*table));
+
+	table->allocated = true;
+	return table;
+}
+
+void table_free(struct table *table)
+{
+	if (!table)
+		return;
 	buffer_free(&table->columns);
 	buffer_free(&table->cells);
+	if (table->allocated)
+		free(table);
 }
 
 void table_add_column(struct table *table, const char *heading, unsigned int style)
@@ -71,30 +86,6 @@ void table_add_uint(struct table *table, uint64_t value)
 {
 	buffer_add_uint(&table->cells, value);
 	buffer_putc(&table->cells, '\0');
-}
-
-static void add_scalar(struct buffer *out, const json_t *value)
-{
-	if (json_is_string(value))
-		buffer_puts(out, json_string_value(value));
-	else if (value)
-		buffer_add_json(out, value);
-}
-
-void value_add_plain(struct buffer *out, const json_t *value)
-{
-	const json_t *item = json_array_get(value, 0);
-	size_t i;
-
-	if (!json_is_array(value) || json_is_object(item)) {
-		add_scalar(out, value);
-		return;
-	}
-	json_array_foreach(value, i, item) {
-		if (i)
-			buffer_putc(out, ',');
-		add_scalar(out, item);
-	}
 }
 
 void table_add_json(struct table *table, const json_t *value)
@@ -181,74 +172,35 @@ void table_print(struct table *table, struct buffer *out)
 	table_free(table);
 }
 
-/* A spreadsheet would run a cell that starts like a formula, unless an apostrophe comes first. */
-static bool looks_like_formula(const char *cell)
+void table_add_objects(struct table *table, const json_t *objects, const char *keys)
 {
-	return *cell && strchr("=+-@", *cell) && cell[1 + strspn(cell + 1, "0123456789.")];
-}
+	const char *cursor = keys, *key;
+	const json_t *object;
+	size_t len, i;
 
-static void print_csv_cell(const char *cell, struct buffer *shown, struct buffer *out)
-{
-	bool quoted;
+	while ((key = text_next_word(&cursor, ",", &len))) {
+		char *heading = xstrndup(key, len);
 
-	shown->len = 0;
-	if (looks_like_formula(cell))
-		buffer_putc(shown, '\'');
-	text_add_printable(shown, cell);
-	quoted = strpbrk(buffer_text(shown), ",;\"") != NULL;
-	if (quoted)
-		buffer_putc(out, '"');
-	for (size_t i = 0; i < shown->len; i++) {
-		if (shown->data[i] == '"')
-			buffer_putc(out, '"');
-		buffer_putc(out, shown->data[i]);
+		table_add_column(table, heading, COLUMN_TEXT);
+		free(heading);
 	}
-	if (quoted)
-		buffer_putc(out, '"');
+	json_array_foreach(objects, i, object)
+		for (cursor = keys; (key = text_next_word(&cursor, ",", &len));) {
+			value_add_at(&table->cells, object, key, len);
+			table_add(table, NULL);
+		}
 }
 
 void table_print_csv(struct table *table, bool headings, struct buffer *out)
 {
-	struct buffer shown = { 0 };
 	size_t i = 0;
 
 	for (const char *cell = NULL; (cell = next_cell(table, cell));) {
 		if (++i <= column_count(table) && !headings)
 			continue;
-		if (table->lead && (i - 1) % column_count(table) == 0) {
-			print_csv_cell(i == 1 ? table->lead_heading : table->lead, &shown, out);
-			buffer_putc(out, ',');
-		}
-		print_csv_cell(cell, &shown, out);
-		buffer_putc(out, i % column_count(table) ? ',' : '\n');
+		csv_add(out, cell);
+		if (i % column_count(table) == 0)
+			csv_end_row(out);
 	}
-	buffer_free(&shown);
 	table_free(table);
-}
-
-void paragraph_add(struct buffer *out, const char *lead, const char *text, size_t indent)
-{
-	struct buffer shown = { 0 };
-	size_t column = strlen(lead), len;
-	const char *cursor, *word;
-
-	text_add_printable(&shown, text);
-	cursor = buffer_text(&shown);
-	buffer_puts(out, lead);
-	for (bool first = true; (word = text_next_word(&cursor, " ", &len)); first = false) {
-		size_t width = text_width(word, len);
-
-		if (!first && column + 1 + width > TERMINAL_WIDTH) {
-			buffer_putc(out, '\n');
-			buffer_pad(out, indent);
-			column = indent;
-		} else if (!first) {
-			buffer_putc(out, ' ');
-			column++;
-		}
-		buffer_add(out, word, len);
-		column += width;
-	}
-	buffer_putc(out, '\n');
-	buffer_free(&shown);
 }

@@ -1,6 +1,8 @@
 /* Rows of cells, printed as aligned columns or as CSV. A zeroed struct is an empty table. */
 #pragma once
 
+#include "client/common/paragraph.h"
+#include "client/common/value.h"
 #include "proto/util/buffer.h"
 
 #include <jansson.h>
@@ -16,10 +18,13 @@ enum column_style {
 };
 
 struct table {
-	struct buffer columns;		 /* of struct column */
-	struct buffer cells;		 /* each ends with a NUL; the headings come first */
-	const char *lead_heading, *lead; /* in CSV, a first column with the same cell in each row */
+	struct buffer columns; /* of struct column */
+	struct buffer cells;   /* each ends with a NUL; the headings come first */
+	bool allocated;
 };
+
+struct table *table_new(void);
+void table_free(struct table *table); /* accepts NULL */
 
 /* Add all columns, then the cells row by row. */
 void table_add_column(struct table *table, const char *heading, unsigned int style);
@@ -37,8 +42,5 @@ void table_print(struct table *table, struct buffer *out);
 /* The same as RFC 4180 CSV, with or without the row of headings. */
 void table_print_csv(struct table *table, bool headings, struct buffer *out);
 
-/* A value as people read it: text bare, a list of such with commas, the rest as JSON. */
-void value_add_plain(struct buffer *out, const json_t *value);
-
-/* Adds @text, made printable and folded to TERMINAL_WIDTH with @indent on later lines. */
-void paragraph_add(struct buffer *out, const char *lead, const char *text, size_t indent);
+/* Adds a column for each of the comma-separated @keys, and a row for each of @objects. */
+void table_add_objects(struct table *table, const json_t *objects, const char *keys);

@@ -1,6 +1,6 @@
 #include "client/common/verdicts.h"
 
-#include "client/common/table.h"
+#include "client/common/paragraph.h"
 #include "proto/util/alloc.h"
 #include "proto/util/json.h"
 

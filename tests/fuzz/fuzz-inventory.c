@@ -4,21 +4,20 @@
 
 #include "client/common/saved.h"
 
-static bool on_inventory(struct saved_reader *reader UNUSED, const struct inventory *inventory,
-			 bool last UNUSED)
+static bool on_inventory(struct inventory *inventory, bool last UNUSED, void *data UNUSED)
 {
 	ask_everything(inventory);
 	return true;
 }
 
-static void on_error(struct saved_reader *reader UNUSED, const char *name UNUSED, const char *cause)
+static void on_error(const char *name UNUSED, const char *cause, void *data UNUSED)
 {
 	assert(*cause);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct saved_reader reader = { on_inventory, on_error };
+	struct saved_reader reader = { on_inventory, on_error, NULL };
 	FILE *file = fmemopen((void *)data, size, "r");
 
 	assert(file);

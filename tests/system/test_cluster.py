@@ -57,21 +57,37 @@ def test_files_and_folder(hosts, tmp_path):
 def test_bad_file_is_named_and_hides_no_other(hosts, tmp_path):
     (tmp_path / "a").write_text("{")
     (tmp_path / "b").write_text(lines(hosts))
-    assert verdicts("--from", tmp_path, status=3) == EXPECTED
+    assert verdicts("--from", tmp_path) == EXPECTED
     assert f"{tmp_path}/a" in cli("query", "--from", tmp_path, status=3).stderr
 
 
 @pytest.mark.parametrize("bad", ['{"schema":1,"gpus":[{"ind', "srun: error: n11: task 3", "{}"])
 def test_bad_line_is_named_and_hides_no_other(hosts, bad):
     stream = f"{lines(hosts[:2])}{bad}\n{lines(hosts[2:])}"
-    assert verdicts("--from", "-", input=stream, status=3) == EXPECTED
+    assert verdicts("--from", "-", input=stream) == EXPECTED
     assert "line 3" in cli("query", "--from", "-", input=stream, status=3).stderr
 
 
 def test_host_whose_gpus_are_not_known(hosts, lab):
     broken = lab.start("mi210", HSA_RUNTIME_LIB="/nonexistent").call("query") | {"hostname": "sick"}
     stream = lines([broken, *hosts])
-    assert verdicts("--from", "-", input=stream, status=3) == [(["sick"], "unknown"), *EXPECTED]
+    assert verdicts("--from", "-", input=stream) == [(["sick"], "unknown"), *EXPECTED]
+
+
+@pytest.mark.parametrize(
+    "question, status",
+    [
+        ("match gfx90a", 3),
+        ("match gfx942", 1),
+        ("health", 3),
+        ("health --expect 9", 1),
+        # The host that could not be read may be the one that has such a GPU.
+        ("query --where name=gfx942", 3),
+    ],
+)
+def test_a_known_no_outranks_a_bad_file(hosts, question, status):
+    for stream in "{\n" + lines(hosts[:2]), lines(hosts[:2]) + "{\n":
+        cli(*question.split(), "--from=-", input=stream, status=status)
 
 
 def test_query_says_yes_if_any_host_does(hosts):

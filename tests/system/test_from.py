@@ -20,7 +20,6 @@ RESAVED = {
     "indented, with CRLF": lambda j: json.dumps(j, indent=2).replace("\n", "\r\n").encode(),
     "keys sorted": lambda j: json.dumps(j, sort_keys=True).encode(),
     "byte order mark": lambda j: json.dumps(j).encode("utf-8-sig"),
-    "UTF-16": lambda j: json.dumps(j).encode("utf-16"),
     "blank lines": lambda j: f"\n\n{json.dumps(j)}\n\n".encode(),
     "newer fields": lambda j: json.dumps(j | {"new": 1}).encode(),
 }
@@ -71,6 +70,16 @@ def test_malformed(inventory, tmp_path, how):
     (tmp_path / "node.json").write_text(MALFORMED[how](inventory))
     result = cli("arch", "--from", tmp_path / "node.json", status=3)
     assert result.stdout == "" and "node.json" in result.stderr
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_utf16_is_refused_with_a_cure_that_works(inventory, tmp_path, indent):
+    path = tmp_path / "node.json"
+    path.write_text(json.dumps(inventory, indent=indent) + "\r\n", encoding="utf-16")
+    (error,) = cli("arch", "--from", path, status=3).stderr.splitlines()
+    assert "not UTF-8" in error
+    converted = run(*error.split("'")[1].split(), path).stdout
+    assert cli("arch", "--from=-", input=converted).stdout == "gfx906\ngfx1032\n"
 
 
 def test_missing_file(tmp_path):

@@ -22,16 +22,14 @@ static void print(struct cli *cli, const json_t *result)
 	}
 }
 
-static void tabulate(struct table *table, const json_t *result)
-{
-	report_tabulate(table, json_object_get(result, "gpus"),
-			"index,visible_index,name,target_id");
-}
-
 static int run(struct cli *cli)
 {
-	static const struct report report = { "arch", report_judge_gpus, print, tabulate,
-					      .any_host = true };
+	static const struct report report = {
+		.method = "arch",
+		.judge = report_judge_gpus,
+		.display = { print, .columns = "index,visible_index,name,target_id" },
+		.any_host = true,
+	};
 
 	return report_run_job(cli, &report, unique ? json_pack("{ss}", "unique", key()) : NULL);
 }

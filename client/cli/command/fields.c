@@ -1,8 +1,11 @@
 #include "client/cli/commands.h"
-#include "client/common/report.h"
+#include "client/common/csv.h"
+#include "client/common/paragraph.h"
 #include "proto/model/field.h"
 #include "proto/util/json.h"
 #include "proto/util/log.h"
+
+#define CSV_COLUMNS "field,type,meaning"
 
 static const struct {
 	const char *name;
@@ -44,7 +47,6 @@ static int run(struct cli *cli)
 {
 	const char *name = *cli->operands ? *cli->operands : "gpu";
 	json_t *rows = json_array();
-	struct table table = { 0 };
 	int code = EXIT_YES;
 
 	array_foreach(set, sets)
@@ -58,8 +60,8 @@ static int run(struct cli *cli)
 		buffer_add_json_member(&cli->out, "fields", rows);
 		buffer_puts(&cli->out, "}\n");
 	} else if (cli->csv) {
-		report_tabulate(&table, rows, "field,type,meaning");
-		table_print_csv(&table, true, &cli->out);
+		csv_add_headings(&cli->out, CSV_COLUMNS);
+		csv_add_objects(&cli->out, rows, CSV_COLUMNS, NULL);
 	} else {
 		print(cli, rows);
 	}
@@ -73,4 +75,5 @@ const struct command fields_command = {
 	"List the fields that --where and --fields take",
 	TAKES_JSON | TAKES_CSV,
 	.run = run,
+	.one_operand = true,
 };

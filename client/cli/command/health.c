@@ -21,7 +21,7 @@ static void print(struct cli *cli, const json_t *result)
 	size_t i;
 
 	json_array_foreach(json_object_get(result, "problems"), i, problem) {
-		text_add_printable(&cli->out, report_format_problem(problem, &line));
+		text_add_printable(&cli->out, display_format_problem(problem, &line));
 		buffer_putc(&cli->out, '\n');
 	}
 	/* Scripts get one line for each problem and no more; people want to hear the good news. */
@@ -30,15 +30,19 @@ static void print(struct cli *cli, const json_t *result)
 			      json_get_int(result, "usable_physical_gpus", 0));
 }
 
-static void tabulate(struct table *table, const json_t *result)
+static json_t *rows(const json_t *result)
 {
-	report_tabulate(table, json_object_get(result, "problems"),
-			"severity,code,gpus,pci_address,message");
+	return json_incref(json_object_get(result, "problems"));
 }
 
 static int run(struct cli *cli)
 {
-	static const struct report report = { "health", judge, print, .tabulate = tabulate };
+	static const struct report report = {
+		.method = "health",
+		.judge = judge,
+		.display = { print, .columns = "severity,code,gpus,pci_address,message",
+			     .rows = rows },
+	};
 
 	return report_run(cli, &report,
 			  expect ? json_pack("{sI}", "expect", (json_int_t)expect) : NULL);

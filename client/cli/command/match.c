@@ -4,16 +4,16 @@
 #include "proto/rocm/target-list.h"
 #include "proto/util/json.h"
 
-static void tabulate(struct table *table, const json_t *result)
-{
-	report_tabulate(table, json_object_get(result, "gpus"),
-			"index,visible_index,gpu_target_id,verdict,target_id,score,reason");
-}
+#define CSV_COLUMNS "index,visible_index,gpu_target_id,verdict,target_id,score,reason"
 
 static int run(struct cli *cli)
 {
-	static const struct report report = { "match", verdicts_judge, verdicts_print, tabulate,
-					      .always_hosts = true };
+	static const struct report report = {
+		.method = "match",
+		.judge = verdicts_judge,
+		.display = { verdicts_print, .columns = CSV_COLUMNS },
+		.gives_verdicts = true,
+	};
 	json_t *params = json_pack("{s[]}", "targets");
 	struct buffer targets = { 0 };
 	struct error err;

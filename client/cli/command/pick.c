@@ -5,6 +5,9 @@
 #include "proto/util/text.h"
 #include "proto/wire/protocol.h"
 
+#define CSV_COLUMNS                                                                                \
+	"index,visible_index,name,pci_address,partition,render_node,numa_node,local_cpus"
+
 static struct filter filter;
 static int64_t count;
 static json_t *excluded;
@@ -59,21 +62,19 @@ static void print(struct cli *cli, const json_t *result)
 	buffer_putc(&cli->out, '\n');
 	array_foreach(name, later_masks)
 		if (getenv(*name) && !cli->from && !cli->ignore_env)
-			report_note(cli, "unset %s for the job, or it will filter these GPUs again",
-				    *name);
-}
-
-static void tabulate(struct table *table, const json_t *result)
-{
-	report_tabulate(
-		table, json_object_get(result, "gpus"),
-		"index,visible_index,name,pci_address,partition,render_node,numa_node,local_cpus");
+			display_note(cli,
+				     "unset %s for the job, or it will filter these GPUs again",
+				     *name);
 }
 
 static int run(struct cli *cli)
 {
-	static const struct report report = { "pick", report_judge_gpus, print, tabulate,
-					      .any_host = true };
+	static const struct report report = {
+		.method = "pick",
+		.judge = report_judge_gpus,
+		.display = { print, .columns = CSV_COLUMNS },
+		.any_host = true,
+	};
 	json_t *params = NULL;
 	struct error err;
 	int r = count ? filter_to_params(&filter, NULL, &params, &err)

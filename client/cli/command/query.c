@@ -2,6 +2,8 @@
 #include "client/common/filter.h"
 #include "client/common/outline.h"
 #include "client/common/report.h"
+#include "client/common/source.h"
+#include "client/common/table.h"
 #include "proto/model/problem.h"
 #include "proto/util/json.h"
 
@@ -22,31 +24,31 @@ static const char *note_on(const json_t *gpu)
 
 static void print_gpus(struct cli *cli, const json_t *gpus)
 {
-	struct table table = { 0 };
+	struct table *table = table_new();
 	const json_t *gpu;
 	size_t i;
 
-	table_add_column(&table, "GPU", COLUMN_NUMBER);
-	table_add_column(&table, "NAME", COLUMN_TEXT);
-	table_add_column(&table, "PRODUCT", COLUMN_SHRINKS);
-	table_add_column(&table, "VRAM", COLUMN_NUMBER);
-	table_add_column(&table, "CUS", COLUMN_NUMBER);
-	table_add_column(&table, "PCI", COLUMN_TEXT);
-	table_add_column(&table, "PART", COLUMN_NUMBER | COLUMN_OPTIONAL);
-	table_add_column(&table, "NUMA", COLUMN_NUMBER | COLUMN_OPTIONAL);
-	table_add_column(&table, "NOTE", COLUMN_OPTIONAL);
+	table_add_column(table, "GPU", COLUMN_NUMBER);
+	table_add_column(table, "NAME", COLUMN_TEXT);
+	table_add_column(table, "PRODUCT", COLUMN_SHRINKS);
+	table_add_column(table, "VRAM", COLUMN_NUMBER);
+	table_add_column(table, "CUS", COLUMN_NUMBER);
+	table_add_column(table, "PCI", COLUMN_TEXT);
+	table_add_column(table, "PART", COLUMN_NUMBER | COLUMN_OPTIONAL);
+	table_add_column(table, "NUMA", COLUMN_NUMBER | COLUMN_OPTIONAL);
+	table_add_column(table, "NOTE", COLUMN_OPTIONAL);
 	json_array_foreach(gpus, i, gpu) {
-		table_add_json(&table, json_object_get(gpu, "index"));
-		table_add_json(&table, json_object_get(gpu, "name"));
-		table_add_json(&table, json_object_get(gpu, "product_name"));
-		table_add_amount(&table, json_object_get(gpu, "vram_gib"), 1, "%.0f GiB");
-		table_add_json(&table, json_object_get(gpu, "compute_units"));
-		table_add_json(&table, json_object_get(gpu, "pci_address"));
-		table_add_json(&table, json_object_get(gpu, "partition"));
-		table_add_json(&table, json_object_get(gpu, "numa_node"));
-		table_add(&table, note_on(gpu));
+		table_add_json(table, json_object_get(gpu, "index"));
+		table_add_json(table, json_object_get(gpu, "name"));
+		table_add_json(table, json_object_get(gpu, "product_name"));
+		table_add_amount(table, json_object_get(gpu, "vram_gib"), 1, "%.0f GiB");
+		table_add_json(table, json_object_get(gpu, "compute_units"));
+		table_add_json(table, json_object_get(gpu, "pci_address"));
+		table_add_json(table, json_object_get(gpu, "partition"));
+		table_add_json(table, json_object_get(gpu, "numa_node"));
+		table_add(table, note_on(gpu));
 	}
-	table_print(&table, &cli->out);
+	table_print(table, &cli->out);
 }
 
 static void add_agents(struct table *table, const json_t *agents)
@@ -67,17 +69,17 @@ static void add_agents(struct table *table, const json_t *agents)
 
 static void print_agents(struct cli *cli, const json_t *result)
 {
-	struct table table = { 0 };
+	struct table *table = table_new();
 
-	table_add_column(&table, "AGENT", COLUMN_TEXT);
-	table_add_column(&table, "NODE", COLUMN_NUMBER);
-	table_add_column(&table, "CUS", COLUMN_NUMBER);
-	table_add_column(&table, "NAME", COLUMN_SHRINKS);
-	table_add_column(&table, "PRODUCT", COLUMN_SHRINKS | COLUMN_OPTIONAL);
-	add_agents(&table, json_object_get(result, "cpus"));
-	add_agents(&table, json_object_get(result, "other_agents"));
+	table_add_column(table, "AGENT", COLUMN_TEXT);
+	table_add_column(table, "NODE", COLUMN_NUMBER);
+	table_add_column(table, "CUS", COLUMN_NUMBER);
+	table_add_column(table, "NAME", COLUMN_SHRINKS);
+	table_add_column(table, "PRODUCT", COLUMN_SHRINKS | COLUMN_OPTIONAL);
+	add_agents(table, json_object_get(result, "cpus"));
+	add_agents(table, json_object_get(result, "other_agents"));
 	buffer_putc(&cli->out, '\n');
-	table_print(&table, &cli->out);
+	table_print(table, &cli->out);
 }
 
 static void print_long(struct cli *cli, const json_t *result)
@@ -89,44 +91,46 @@ static void print_long(struct cli *cli, const json_t *result)
 	outline_add_list(&cli->out, "GPU", json_object_get(result, "gpus"));
 }
 
-static void tabulate(struct table *table, const json_t *result)
-{
-	report_tabulate(table, json_object_get(result, "gpus"),
-			filter.fields ? buffer_text(&filter.keys) : CSV_FIELDS);
-}
-
 static void print(struct cli *cli, const json_t *result)
 {
 	const json_t *gpus = json_object_get(result, "gpus"), *problem;
-	struct table table = { 0 };
+	struct error line;
 	size_t i;
 
 	if (show_long) {
 		print_long(cli, result);
 	} else if (json_array_size(gpus) && filter.fields) {
-		tabulate(&table, result);
-		table_print(&table, &cli->out);
+		filter_print_fields(&filter, gpus, &cli->out);
 	} else if (json_array_size(gpus)) {
 		print_gpus(cli, gpus);
 	}
 	if (show_agents && !show_long)
 		print_agents(cli, result);
 	if (!json_array_size(gpus) && filter.where)
-		report_note(cli, "no GPU fits the terms");
+		display_note(cli, "no GPU fits the terms");
 	json_array_foreach(json_object_get(result, "problems"), i, problem)
-		report_note_problem(cli, problem);
+		display_note(cli, "%s", display_format_problem(problem, &line));
 }
 
 static int run(struct cli *cli)
 {
-	static const struct report report = { "query", .print = print, .tabulate = tabulate,
-					      .any_host = true };
+	struct report report = {
+		.method = "query",
+		.judge = filter.where ? report_judge_gpus : NULL,
+		.display = { print, .columns = CSV_FIELDS },
+		.any_host = true,
+	};
 	struct error err;
 	json_t *params;
-	int r = filter_to_params(&filter, NULL, &params, &err);
+	int r;
 
+	if (cli->json && !cli->from && !filter.where && !filter.fields)
+		return source_print_inventory(cli);
+	r = filter_to_params(&filter, NULL, &params, &err);
 	if (r < 0)
 		return cli_fail(r, &err);
+	if (filter.fields)
+		report.display.columns = buffer_text(&filter.keys);
 	/* Parsing is most of the time, so ask for no more than will be shown. */
 	if (!cli->json && !filter.fields && (cli->csv || !show_long))
 		json_put(params, "fields", json_string(cli->csv ? CSV_FIELDS : TABLE_FIELDS));

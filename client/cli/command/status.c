@@ -2,6 +2,7 @@
 #include "client/common/filter.h"
 #include "client/common/outline.h"
 #include "client/common/report.h"
+#include "client/common/table.h"
 #include "proto/util/json.h"
 
 #define GIB 1073741824.0
@@ -104,10 +105,11 @@ static const char *unusual_state(const json_t *gpu)
 	return json_is(gpu, "power_state", "suspended") ? "asleep" : NULL;
 }
 
-static void fill_table(struct table *table, const json_t *gpus)
+static void print_table(struct cli *cli, const json_t *gpus)
 {
 	static const char *const headings[] = { "BUSY", "VRAM", "TEMP", "POWER",
 						"SCLK", "PCIE", "UE/CE" };
+	struct table *table = table_new();
 	const json_t *gpu;
 	size_t i;
 
@@ -126,43 +128,38 @@ static void fill_table(struct table *table, const json_t *gpus)
 		add_ecc(table, json_object_get(gpu, "ecc"));
 		table_add(table, unusual_state(gpu));
 	}
-}
-
-static void tabulate(struct table *table, const json_t *result)
-{
-	report_tabulate(table, json_object_get(result, "gpus"),
-			filter.fields ? buffer_text(&filter.keys) : CSV_FIELDS);
+	table_print(table, &cli->out);
 }
 
 static void print(struct cli *cli, const json_t *result)
 {
 	const json_t *gpus = json_object_get(result, "gpus");
-	struct table table = { 0 };
 
-	if (!json_array_size(gpus)) {
-		report_note(cli, filter.where ? "no GPU fits the terms" : "the node has no GPU");
-		return;
-	}
-	if (show_long) {
+	if (!json_array_size(gpus))
+		display_note(cli, filter.where ? "no GPU fits the terms" : "the node has no GPU");
+	else if (show_long)
 		outline_add_list(&cli->out, "GPU", gpus);
-		return;
-	}
-	if (filter.fields)
-		tabulate(&table, result);
+	else if (filter.fields)
+		filter_print_fields(&filter, gpus, &cli->out);
 	else
-		fill_table(&table, gpus);
-	table_print(&table, &cli->out);
+		print_table(cli, gpus);
 }
 
 static int run(struct cli *cli)
 {
-	static const struct report report = { "status", .print = print, .tabulate = tabulate };
+	struct report report = {
+		.method = "status",
+		.judge = filter.where ? report_judge_gpus : NULL,
+		.display = { print, .columns = CSV_FIELDS },
+	};
 	struct error err;
 	json_t *params;
 	int r = filter_to_params(&filter, status_fields, &params, &err);
 
 	if (r < 0)
 		return cli_fail(r, &err);
+	if (filter.fields)
+		report.display.columns = buffer_text(&filter.keys);
 	json_put(params, "max_age_ms", max_age_ms < 0 ? NULL : json_integer(max_age_ms));
 	return report_run(cli, &report, params);
 }

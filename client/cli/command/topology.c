@@ -1,5 +1,6 @@
 #include "client/cli/commands.h"
 #include "client/common/report.h"
+#include "client/common/table.h"
 #include "proto/util/json.h"
 
 /* Up to here each peer gets a column of its own within 80; beyond, only a character. */
@@ -53,81 +54,83 @@ static void add_columns(struct table *table, size_t count)
 
 static void print_legend(struct cli *cli, const json_t *kinds)
 {
-	struct table table = { 0 };
+	struct table *table = table_new();
 	const json_t *kind;
 	size_t i;
 
-	table_add_column(&table, "LINK", COLUMN_NUMBER);
-	table_add_column(&table, "TYPE", COLUMN_TEXT);
-	table_add_column(&table, "WEIGHT", COLUMN_NUMBER);
-	table_add_column(&table, "BANDWIDTH", COLUMN_NUMBER | COLUMN_OPTIONAL);
+	table_add_column(table, "LINK", COLUMN_NUMBER);
+	table_add_column(table, "TYPE", COLUMN_TEXT);
+	table_add_column(table, "WEIGHT", COLUMN_NUMBER);
+	table_add_column(table, "BANDWIDTH", COLUMN_NUMBER | COLUMN_OPTIONAL);
 	json_array_foreach(kinds, i, kind) {
-		table_add_json(&table, json_object_get(kind, "symbol"));
-		table_add_json(&table, json_object_get(kind, "type"));
-		table_add_json(&table, json_object_get(kind, "weight"));
-		table_add_amount(&table, json_object_get(kind, "bandwidth_mb_s"), 1e3, "%g GB/s");
+		table_add_json(table, json_object_get(kind, "symbol"));
+		table_add_json(table, json_object_get(kind, "type"));
+		table_add_json(table, json_object_get(kind, "weight"));
+		table_add_amount(table, json_object_get(kind, "bandwidth_mb_s"), 1e3, "%g GB/s");
 	}
 	buffer_putc(&cli->out, '\n');
-	table_print(&table, &cli->out);
+	table_print(table, &cli->out);
 }
 
 static void print(struct cli *cli, const json_t *result)
 {
 	const json_t *gpus = json_object_get(result, "gpus"), *gpu;
 	size_t count = json_array_size(gpus), i;
-	struct table table = { 0 };
+	struct table *table;
 
 	if (!count) {
-		report_note(cli, "the node has no GPU");
+		display_note(cli, "the node has no GPU");
 		return;
 	}
-	add_columns(&table, count);
+	table = table_new();
+	add_columns(table, count);
 	json_array_foreach(gpus, i, gpu) {
 		const char *row = matrix_row(result, i);
 
-		table_add_json(&table, json_object_get(gpu, "index"));
+		table_add_json(table, json_object_get(gpu, "index"));
 		for (size_t peer = 0; count <= SPACED_GPUS_MAX && peer < count; peer++)
-			table_addf(&table, "%c", row ? row[peer] : '?');
+			table_addf(table, "%c", row ? row[peer] : '?');
 		if (count > SPACED_GPUS_MAX)
-			table_add(&table, row);
-		table_add_json(&table, json_object_get(gpu, "numa_node"));
-		add_hive(&table, gpus, gpu);
+			table_add(table, row);
+		table_add_json(table, json_object_get(gpu, "numa_node"));
+		add_hive(table, gpus, gpu);
 		if (count <= SPACED_GPUS_MAX)
-			table_add_json(&table, json_object_get(gpu, "local_cpus"));
+			table_add_json(table, json_object_get(gpu, "local_cpus"));
 	}
-	table_print(&table, &cli->out);
+	table_print(table, &cli->out);
 	if (json_array_size(link_kinds(result)))
 		print_legend(cli, link_kinds(result));
 }
 
-static void add_link(struct table *table, size_t from, size_t to, const json_t *kind)
+static json_t *list_links(const json_t *result)
 {
-	table_add_uint(table, from);
-	table_add_uint(table, to);
-	table_add_json(table, json_object_get(kind, "type"));
-	table_add_json(table, json_object_get(kind, "weight"));
-	table_add_json(table, json_object_get(kind, "bandwidth_mb_s"));
-}
-
-static void tabulate(struct table *table, const json_t *result)
-{
-	const json_t *by_symbol[256] = { 0 }, *kind;
+	json_t *by_symbol[256] = { 0 }, *links = json_array(), *kind;
 	const char *row;
 	size_t i;
 
-	report_tabulate(table, NULL, "from,to,type,weight,bandwidth_mb_s");
 	json_array_foreach(link_kinds(result), i, kind)
 		if (json_get_text(kind, "symbol"))
 			by_symbol[(unsigned char)*json_get_text(kind, "symbol")] = kind;
-	for (size_t from = 0; (row = matrix_row(result, from)); from++)
-		for (size_t to = 0; row[to]; to++)
-			if (by_symbol[(unsigned char)row[to]])
-				add_link(table, from, to, by_symbol[(unsigned char)row[to]]);
+	for (int from = 0; (row = matrix_row(result, (size_t)from)); from++)
+		for (int to = 0; row[to]; to++) {
+			json_t *link = json_copy(by_symbol[(unsigned char)row[to]]);
+
+			if (!link)
+				continue;
+			json_put(link, "from", json_integer(from));
+			json_put(link, "to", json_integer(to));
+			json_array_append_new(links, link);
+		}
+	return links;
 }
 
 static int run(struct cli *cli)
 {
-	static const struct report report = { "topology", .print = print, .tabulate = tabulate };
+	static const struct report report = {
+		.method = "topology",
+		.display = { print, .columns = "from,to,type,weight,bandwidth_mb_s",
+			     .rows = list_links },
+	};
 
 	return report_run(cli, &report, NULL);
 }

@@ -1,6 +1,7 @@
 #include "client/cli/commands.h"
+#include "client/common/display.h"
 #include "client/common/follow.h"
-#include "client/common/report.h"
+#include "client/common/paragraph.h"
 #include "proto/util/json.h"
 
 #include <time.h>
@@ -20,20 +21,12 @@ static void print(struct cli *cli, const json_t *state)
 		      : json_is_true(healthy) ? "healthy"
 					      : "unhealthy");
 	json_array_foreach(json_object_get(state, "problems"), i, problem)
-		paragraph_add(&cli->out, "  ", report_format_problem(problem, &line), 4);
+		paragraph_add(&cli->out, "  ", display_format_problem(problem, &line), 4);
 }
 
 static int on_change(struct cli *cli, const struct answer *answer, void *data UNUSED)
 {
-	json_t *state = source_parse(answer);
-
-	if (!state)
-		return EXIT_UNKNOWN;
-	if (cli->json)
-		buffer_printf(&cli->out, "%s\n", answer->text);
-	else
-		print(cli, state);
-	json_decref(state);
+	display_result(cli, &(struct display){ .print = print }, answer->result);
 	return EXIT_YES;
 }
 

@@ -192,28 +192,14 @@ static int check_options(const struct cli *cli, const struct format *format, str
 	return 0;
 }
 
-/* "export slurm-node --from *.json": what follows the format is more paths. */
-static int take_operands(struct cli *cli, const struct format **format, struct error *err)
-{
-	int r = find_format(cli->operands[0], format, err);
-
-	for (char **path = cli->operands + 1; r == 0 && *path; path++) {
-		if (!cli->from)
-			return error_set(err, -EINVAL,
-					 "unexpected argument '%s'; to write a file, use --output",
-					 *path);
-		json_array_append_new(cli->from, json_string_nocheck(*path));
-	}
-	return r;
-}
-
 static int run_export(struct cli *cli)
 {
 	struct run run = { 0 };
 	struct error err;
 	int code;
 
-	if (take_operands(cli, &run.format, &err) < 0 || check_options(cli, run.format, &err) < 0)
+	if (find_format(*cli->operands, &run.format, &err) < 0 ||
+	    check_options(cli, run.format, &err) < 0)
 		return cli_fail(-EINVAL, &err);
 	if (output && !strcmp(output, "-"))
 		output = NULL;
@@ -235,4 +221,6 @@ const struct command export_command = {
 	.takes = TAKES_DAEMON | TAKES_FROM,
 	.options = option_specs,
 	.run = run_export,
+	.one_operand = true,
+	.operand_hint = "to write a file, use --output; ",
 };

@@ -139,9 +139,9 @@ static int on_health(struct cli *cli UNUSED, const struct answer *answer, void *
 	struct health *health = data;
 
 	if (answer->code < 0)
-		error_format(health->err, "%s", answer->text);
+		error_format(health->err, "%s", answer->error.message);
 	else
-		health->result = source_parse(answer);
+		health->result = json_incref(answer->result);
 	return EXIT_YES;
 }
 
@@ -149,7 +149,7 @@ static int on_health(struct cli *cli UNUSED, const struct answer *answer, void *
 static json_t *ask_health(const struct subject *subject, struct error *err)
 {
 	json_t *params = json_pack("{sI}", "expect", (json_int_t)subject->options->expect);
-	struct call call = { subject->inventory, params, NULL };
+	struct call call = { .inventory = subject->inventory, .params = params };
 	struct health health = { .err = err };
 
 	error_format(err, "the node's health is not known; try again shortly");

@@ -1,0 +1,122 @@
+#include "client/common/display.h"
+
+#include "client/common/csv.h"
+#include "client/common/hostlist.h"
+#include "client/common/paragraph.h"
+#include "proto/model/problem.h"
+#include "proto/util/json.h"
+#include "proto/util/log.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void display_note(struct cli *cli, const char *format, ...)
+{
+	char note[1200];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(note, sizeof(note), format, args);
+	va_end(args);
+	if (cli->many_hosts) {
+		paragraph_add(&cli->out, "", note, 2);
+		return;
+	}
+	cli_flush(cli);
+	log_warning("%s", note);
+}
+
+const char *display_format_problem(const json_t *problem, struct error *line)
+{
+	const char *code = json_get_text(problem, "code");
+	const char *message = json_get_text(problem, "message");
+
+	error_format(line, "%s: %s: %s", problem_is_error(problem) ? "error" : "warning",
+		     code ? code : "", message ? message : "");
+	return line->message;
+}
+
+static void add_rows(struct cli *cli, const struct display *display, const json_t *result,
+		     const json_t *constants)
+{
+	json_t *rows = display->rows ? display->rows(result)
+				     : json_incref(json_object_get(result, "gpus"));
+
+	csv_add_objects(&cli->out, rows, display->columns, constants);
+	json_decref(rows);
+	cli_flush_some(cli);
+}
+
+void display_result(struct cli *cli, const struct display *display, const json_t *result)
+{
+	const char *reason = json_get_text(result, "reason");
+
+	if (cli->json) {
+		buffer_add_json(&cli->out, result);
+		buffer_putc(&cli->out, '\n');
+	} else if (cli->csv) {
+		add_rows(cli, display, result, display->constants);
+	} else {
+		display->print(cli, result);
+	}
+	if (reason && (cli->json || cli->csv || !display->prints_reason))
+		display_note(cli, "%s", reason);
+}
+
+static void add_group_as_text(struct cli *cli, const struct display *display, const json_t *group)
+{
+	const json_t *hostnames = json_object_get(group, "hostnames");
+	const char *error = json_get_text(group, "error");
+
+	if (cli->many_hosts) {
+		hostlist_add(&cli->out, hostnames);
+		if (json_array_size(hostnames) > 1)
+			buffer_printf(&cli->out, " (%zu hosts)", json_array_size(hostnames));
+		buffer_puts(&cli->out, ":\n");
+	}
+	if (error)
+		display_note(cli, "%s", error);
+	else
+		display_result(cli, display, group);
+}
+
+/* CSV has no place for remarks, so they go to standard error. */
+static void add_group_as_csv(struct cli *cli, const struct display *display, const json_t *group)
+{
+	static const char *const remarks[] = { "error", "reason", "note" };
+	json_t *constants = json_object(), *hostname;
+	size_t i;
+
+	json_object_update(constants, (json_t *)display->constants);
+	json_array_foreach(json_object_get(group, "hostnames"), i, hostname) {
+		json_object_set(constants, "hostname", hostname);
+		add_rows(cli, display, group, constants);
+		array_foreach(key, remarks)
+			if (json_get_text(group, *key))
+				log_warning("%s: %s", json_string_value(hostname),
+					    json_get_text(group, *key));
+	}
+	json_decref(constants);
+}
+
+void display_groups(struct cli *cli, const struct display *display,
+		    const struct host_groups *groups)
+{
+	buffer_puts(&cli->out, cli->json ? "[" : "");
+	for (size_t i = 0; i < host_groups_count(groups); i++) {
+		json_t *group = host_groups_get(groups, i);
+
+		if (cli->json) {
+			buffer_puts(&cli->out, i ? "," : "");
+			buffer_add_json(&cli->out, group);
+		} else if (cli->csv) {
+			add_group_as_csv(cli, display, group);
+		} else {
+			buffer_puts(&cli->out, i ? "\n" : "");
+			add_group_as_text(cli, display, group);
+		}
+		json_decref(group);
+		cli_flush_some(cli);
+	}
+	buffer_puts(&cli->out, cli->json ? "]" : "");
+}

@@ -1,0 +1,37 @@
+/* Shows a result, or the results of groups of hosts, in the form that the options ask for. */
+#pragma once
+
+#include "client/common/cli.h"
+#include "client/common/host-groups.h"
+
+/* How one kind of result looks as text and as CSV. */
+struct display {
+	void (*print)(struct cli *cli, const json_t *result);
+	/* print() gives the result's "reason" itself. Otherwise that is added as a note. */
+	bool prints_reason;
+
+	/* The keys of the CSV columns; see csv_add_objects(). A group's rows also have "hostname".
+	 */
+	const char *columns;
+	/* Returns a reference to the rows for CSV. If this is NULL, they are the result's "gpus".
+	 */
+	json_t *(*rows)(const json_t *result);
+	const json_t *constants; /* or NULL */
+};
+
+/* Adds one result as text, as rows of CSV without the headings, or as a line of JSON. */
+void display_result(struct cli *cli, const struct display *display, const json_t *result);
+
+/*
+ * Adds each group as text, under its hosts' names if cli->many_hosts is set; or as rows of CSV for
+ * each host, without the headings; or adds one JSON array of them all. A group whose answer has an
+ * "error" shows that in place of a result.
+ */
+void display_groups(struct cli *cli, const struct display *display,
+		    const struct host_groups *groups);
+
+/* A remark beside the result: on standard error, or under the hosts' names if there are many. */
+void display_note(struct cli *cli, const char *format, ...) PRINTF(2);
+
+/* Returns "SEVERITY: CODE: MESSAGE", which is kept in @line. */
+const char *display_format_problem(const json_t *problem, struct error *line);

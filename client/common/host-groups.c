@@ -1,0 +1,110 @@
+#include "client/common/host-groups.h"
+
+#include "proto/util/alloc.h"
+#include "proto/util/json.h"
+
+#include <stdlib.h>
+
+/*
+ * An answer is stored as compact JSON. That makes it a key for the hash table, and takes a tenth
+ * of the memory of the value, which matters when thousands of hosts all differ.
+ */
+struct group {
+	const char *answer; /* its key in @positions */
+	json_t *hostnames;
+};
+
+struct host_groups {
+	json_t *positions;
+	struct buffer list; /* of struct group */
+};
+
+static struct group *group_at(const struct host_groups *groups, size_t position)
+{
+	return (struct group *)groups->list.data + position;
+}
+
+struct host_groups *host_groups_new(void)
+{
+	struct host_groups *groups = xcalloc(1, sizeof(*groups));
+
+	groups->positions = json_object();
+	return groups;
+}
+
+void host_groups_free(struct host_groups *groups)
+{
+	if (!groups)
+		return;
+	for (size_t i = 0; i < host_groups_count(groups); i++)
+		json_decref(group_at(groups, i)->hostnames);
+	json_decref(groups->positions);
+	buffer_free(&groups->list);
+	free(groups);
+}
+
+size_t host_groups_count(const struct host_groups *groups)
+{
+	return groups->list.len / sizeof(struct group);
+}
+
+static size_t find_or_add_group(struct host_groups *groups, const char *answer)
+{
+	json_int_t count = (json_int_t)host_groups_count(groups);
+	json_int_t position = json_get_int(groups->positions, answer, count);
+	struct group group;
+
+	if (position == count) {
+		json_object_set_new_nocheck(groups->positions, answer, json_integer(position));
+		group.answer = json_object_iter_key(json_object_iter_at(groups->positions, answer));
+		group.hostnames = json_array();
+		buffer_add(&groups->list, &group, sizeof(group));
+	}
+	return (size_t)position;
+}
+
+size_t host_groups_add(struct host_groups *groups, const char *hostname, const json_t *answer)
+{
+	struct buffer text = { 0 };
+	size_t position;
+
+	buffer_add_json(&text, answer);
+	position = find_or_add_group(groups, buffer_text(&text));
+	buffer_free(&text);
+	host_groups_join(groups, hostname, position);
+	return position;
+}
+
+void host_groups_join(struct host_groups *groups, const char *hostname, size_t position)
+{
+	json_array_append_new(group_at(groups, position)->hostnames, json_text(hostname));
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strverscmp(json_string_value(*(json_t *const *)a),
+			  json_string_value(*(json_t *const *)b));
+}
+
+static json_t *sort_names(const json_t *names)
+{
+	size_t count = json_array_size(names);
+	json_t **items = xcalloc(count, sizeof(json_t *)), *sorted = json_array();
+
+	for (size_t i = 0; i < count; i++)
+		items[i] = json_array_get(names, i);
+	qsort(items, count, sizeof(json_t *), compare_names);
+	for (size_t i = 0; i < count; i++)
+		json_array_append(sorted, items[i]);
+	free(items);
+	return sorted;
+}
+
+json_t *host_groups_get(const struct host_groups *groups, size_t position)
+{
+	const struct group *group = group_at(groups, position);
+	json_t *result = json_pack("{so}", "hostnames", sort_names(group->hostnames));
+
+	json_object_update_missing_new(result, json_loads(group->answer, JSON_ALLOW_NUL, NULL));
+	return result;
+}
