@@ -2,7 +2,8 @@ ACLOCAL_AMFLAGS = -I m4
 ARFLAGS = cr
 
 AM_CPPFLAGS = -include config.h -I$(top_srcdir) -I$(top_srcdir)/client/libgpuinfo $(JANSSON_CFLAGS) \
-	$(UV_CFLAGS)
+	$(UV_CFLAGS) $(SYSTEMD_CFLAGS) $(SQLITE_CFLAGS) $(INIH_CFLAGS) $(SMARTCOLS_CFLAGS) \
+	$(ARCHIVE_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wformat=2 -Wno-format-nonliteral -Wno-unknown-warning-option -Wno-format-truncation
 

@@ -8,9 +8,10 @@ include daemon/probe/Makefile.inc
 include daemon/inventory/Makefile.inc
 include daemon/monitor/Makefile.inc
 include daemon/health/Makefile.inc
+include daemon/store/Makefile.inc
 include daemon/server/Makefile.inc
 
-DAEMON_LIBS = libdaemon.a $(PROTO_LIBS) $(UV_LIBS) -lpthread
+DAEMON_LIBS = libdaemon.a $(PROTO_LIBS) $(UV_LIBS) $(SYSTEMD_LIBS) $(SQLITE_LIBS) $(INIH_LIBS) -lpthread
 
 bin_PROGRAMS += gpuinfod
 gpuinfod_SOURCES = daemon/main.c

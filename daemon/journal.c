@@ -5,6 +5,8 @@
 #include "proto/util/log.h"
 #include "proto/util/systemd.h"
 
+#include <systemd/sd-daemon.h>
+
 static bool contains(const json_t *problems, const json_t *problem)
 {
 	const json_t *other;
@@ -28,7 +30,7 @@ void journal_inventory(const struct inventory *inventory, json_t **logged)
 		     first ? "; " : "", first ? json_get_text(first, "code") : "");
 	log_info("generation %lld: %s", json_get_int(inventory->json, "generation", 0),
 		 summary.message);
-	systemd_notify("STATUS=%s", summary.message);
+	sd_notifyf(0, "STATUS=%s", summary.message);
 	json_array_foreach(inventory->problems, i, problem)
 		if (!contains(*logged, problem))
 			log_at(problem_is_error(problem) ? LOG_ERR : LOG_WARNING, "%s: %s",

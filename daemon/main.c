@@ -4,7 +4,10 @@
 #include "proto/util/alloc.h"
 #include "proto/util/log.h"
 #include "proto/util/options.h"
+#include "proto/util/standard-fds.h"
 #include "proto/util/systemd.h"
+
+#include <systemd/sd-daemon.h>
 
 static struct {
 	const char *socket;
@@ -35,7 +38,7 @@ static void on_signal(uv_signal_t *handle UNUSED, int number)
 		node_reload(&service.node);
 		return;
 	}
-	systemd_notify("STOPPING=1");
+	sd_notify(0, "STOPPING=1");
 	service_close(&service);
 	uv_close((uv_handle_t *)&watchdog, NULL);
 	array_foreach(signal, signals)
@@ -55,7 +58,7 @@ static void mask_signals(int how)
 
 static void on_watchdog(uv_timer_t *timer UNUSED)
 {
-	systemd_notify("WATCHDOG=1");
+	sd_notify(0, "WATCHDOG=1");
 }
 
 static int serve(uv_loop_t *loop, const struct listener *listener)
@@ -77,7 +80,7 @@ static int serve(uv_loop_t *loop, const struct listener *listener)
 		uv_timer_start(&watchdog, on_watchdog, watchdog_ms, watchdog_ms);
 	/* Ready at once: a client that comes during the first probe waits for it. */
 	log_info("listening on %s", listener->path);
-	systemd_notify("READY=1\nSTATUS=Probing");
+	sd_notify(0, "READY=1\nSTATUS=Probing");
 	uv_run(loop, UV_RUN_DEFAULT);
 	service_free(&service);
 	return uv_loop_close(loop);
@@ -93,6 +96,7 @@ int main(int argc, char **argv)
 	uv_loop_t loop;
 	int r;
 
+	standard_fds_reserve();
 	alloc_init();
 	options_parse(&usage, argc, argv);
 	if (settings.probe)

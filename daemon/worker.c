@@ -12,7 +12,7 @@
 struct worker {
 	uv_async_t finished;
 	const struct worker_ops *ops;
-	void *data;
+	void *job, *owner;
 	pthread_t thread;
 	bool has_thread, busy; /* the loop's */
 	atomic_int references;
@@ -26,7 +26,7 @@ static void unref(struct worker *worker)
 {
 	if (atomic_fetch_sub(&worker->references, 1) > 1)
 		return;
-	worker->ops->free(worker->data);
+	worker->ops->free(worker->job);
 	pthread_mutex_destroy(&worker->lock);
 	pthread_cond_destroy(&worker->wake);
 	free(worker);
@@ -43,7 +43,7 @@ static void *thread_main(void *data)
 			continue;
 		}
 		pthread_mutex_unlock(&worker->lock);
-		worker->ops->run(worker->data);
+		worker->ops->run(worker->job);
 		pthread_mutex_lock(&worker->lock);
 		worker->running = false;
 		/* Under the lock, so that the handle cannot be closed meanwhile. */
@@ -66,15 +66,16 @@ static void on_finished(uv_async_t *handle)
 	if (!finished)
 		return;
 	worker->busy = false;
-	worker->ops->done(worker->data);
+	worker->ops->done(worker->owner);
 }
 
-struct worker *worker_new(uv_loop_t *loop, const struct worker_ops *ops, void *data)
+struct worker *worker_new(uv_loop_t *loop, const struct worker_ops *ops, void *job, void *owner)
 {
 	struct worker *worker = xcalloc(1, sizeof(*worker));
 
 	worker->ops = ops;
-	worker->data = data;
+	worker->job = job;
+	worker->owner = owner;
 	atomic_init(&worker->references, 1);
 	pthread_mutex_init(&worker->lock, NULL);
 	pthread_cond_init(&worker->wake, NULL);

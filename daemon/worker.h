@@ -10,13 +10,16 @@
 struct worker;
 
 struct worker_ops {
-	void (*run)(void *data);  /* on the thread */
-	void (*done)(void *data); /* then on the loop */
-	void (*free)(void *data); /* on either, once neither needs it */
+	void (*run)(void *job);	   /* on the thread */
+	void (*done)(void *owner); /* then on the loop */
+	void (*free)(void *job);   /* on either, once neither needs it */
 };
 
-/* The worker owns @data. The thread starts with the first run. */
-struct worker *worker_new(uv_loop_t *loop, const struct worker_ops *ops, void *data);
+/*
+ * The worker owns @job, which may outlive @owner. The loop may touch the job only while the worker
+ * is not busy. The thread starts with the first run.
+ */
+struct worker *worker_new(uv_loop_t *loop, const struct worker_ops *ops, void *job, void *owner);
 
 /* Runs the job, which must not be busy. Fails only if no thread can be made. */
 int worker_start(struct worker *worker);

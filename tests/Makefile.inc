@@ -26,7 +26,8 @@ tests/fuzz/fuzz-%: tests/fuzz/fuzz-%.c tests/fuzz/replay.c tests/fuzz/fuzz.h \
 	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(COMPILE) $(LDFLAGS) -o $@ $(filter %.c,$^) \
 		-Wl,--as-needed,--start-group $(noinst_LIBRARIES) $(noinst_LTLIBRARIES:%.la=.libs/%.a) \
 		-Wl,--end-group $(JANSSON_LIBS) $(UV_LIBS) $(MHD_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS) \
-		$(YAML_LIBS) $(MPACK_LIBS) $(LIBS)
+		$(YAML_LIBS) $(MPACK_LIBS) $(SYSTEMD_LIBS) $(SQLITE_LIBS) $(INIH_LIBS) \
+		$(SMARTCOLS_LIBS) $(ARCHIVE_LIBS) -lm $(LIBS)
 
 PYTEST = GPUINFO_BUILD='$(abs_builddir)' CC='$(CC)' CFLAGS='$(CFLAGS)' \
 	PATH="$$PATH:$(dir $(ROCMINFO)):/usr/sbin" $(PYTHON) -B -m pytest $(PYTEST_FLAGS)

@@ -59,12 +59,12 @@ static json_t *judge_ecc(const struct vitals *vitals, const char *address)
 	}
 	if (rose)
 		return problem_new(
-			PROBLEM_ECC_ROSE, SEVERITY_ERROR,
+			PROBLEM_ECC_ROSE,
 			"uncorrectable ECC errors on the GPU at %s rose by %lld; see dmesg, "
 			"reset or replace it, then restart gpuinfod",
 			address, rose);
 	if (total)
-		return problem_new(PROBLEM_ECC_EARLIER, SEVERITY_WARNING,
+		return problem_new(PROBLEM_ECC_EARLIER,
 				   "the GPU at %s has uncorrectable ECC errors (%lld) from before "
 				   "gpuinfod first read it; see dmesg",
 				   address, total);
@@ -76,18 +76,18 @@ static json_t *judge_reads(const struct vitals *vitals, const char *address)
 	if (vitals->silent_since_ms &&
 	    vitals->checked_ms - vitals->silent_since_ms >= SILENCE_MAX_MS)
 		return problem_new(
-			PROBLEM_GPU_UNRESPONSIVE, SEVERITY_ERROR,
+			PROBLEM_GPU_UNRESPONSIVE,
 			"the GPU at %s has not answered for a minute or more; see dmesg, "
 			"and reset it or reboot",
 			address);
 	if (vitals->error == -ETIMEDOUT)
 		return problem_new(
-			PROBLEM_SENSOR_FAILED, SEVERITY_WARNING,
+			PROBLEM_SENSOR_FAILED,
 			"the sensors of the GPU at %s are slow to answer; if that lasts, "
 			"see dmesg",
 			address);
 	if (vitals->error)
-		return problem_new(PROBLEM_SENSOR_FAILED, SEVERITY_WARNING,
+		return problem_new(PROBLEM_SENSOR_FAILED,
 				   "cannot read %s of the GPU at %s: %s; if that lasts, see dmesg",
 				   vitals->failed_file, address,
 				   vitals->error == -EBADMSG ? "not a number"

@@ -15,6 +15,12 @@ struct case_file {
 	json_t *problems;
 };
 
+static json_t *error_if(bool is_error, json_t *problem)
+{
+	problem_set_severity(problem, is_error ? SEVERITY_ERROR : SEVERITY_WARNING);
+	return problem;
+}
+
 static void describe_refusal(const char *path, const struct device_access *access, size_t others,
 			     struct buffer *out)
 {
@@ -36,7 +42,7 @@ static json_t *refused(const char *code, const char *path, const struct device_a
 	json_t *problem;
 
 	describe_refusal(path, access, others, &text);
-	problem = problem_new(code, SEVERITY_ERROR, "%s", buffer_text(&text));
+	problem = problem_new(code, "%s", buffer_text(&text));
 	buffer_free(&text);
 	return problem;
 }
@@ -46,10 +52,9 @@ json_t *diagnose_access(const struct scan *scan)
 	size_t first = 0, count = 0;
 
 	if (scan->has_topology && scan->kfd.error == ENOENT)
-		return problem_new(PROBLEM_KFD_MISSING, SEVERITY_ERROR,
-				   "amdgpu is loaded, but " KFD_DEVICE
-				   " is missing; in a container, "
-				   "pass in " KFD_DEVICE " and /dev/dri");
+		return problem_new(PROBLEM_KFD_MISSING, "amdgpu is loaded, but " KFD_DEVICE
+							" is missing; in a container, "
+							"pass in " KFD_DEVICE " and /dev/dri");
 	if (scan->kfd.error && scan->kfd.error != ENOENT)
 		return refused(PROBLEM_KFD_PERMISSION, KFD_DEVICE, &scan->kfd, 0);
 	for (size_t i = json_array_size(scan->gpus); i--;) {
@@ -135,9 +140,9 @@ static void add_unusable(struct case_file *file, size_t position)
 	buffer_add_json_ranges(&text, indices);
 	buffer_puts(&text, ": ");
 	describe_unusable(file, position, &text);
-	problem = problem_new(json_get_text(gpu, "unusable_reason"),
-			      is_instinct(file, gpu) ? SEVERITY_ERROR : SEVERITY_WARNING, "%s",
-			      buffer_text(&text));
+	problem =
+		error_if(is_instinct(file, gpu), problem_new(json_get_text(gpu, "unusable_reason"),
+							     "%s", buffer_text(&text)));
 	json_put(problem, "gpus", indices);
 	json_array_append_new(file->problems, problem);
 	buffer_free(&text);
@@ -166,8 +171,9 @@ static void add_failure(struct case_file *file)
 
 	json_array_append_new(
 		file->problems,
-		problem_new(code, fatal ? SEVERITY_ERROR : SEVERITY_WARNING, "%s%s", message,
-			    later ? " (what an earlier probe found still stands)" : ""));
+		error_if(fatal,
+			 problem_new(code, "%s%s", message,
+				     later ? " (what an earlier probe found still stands)" : "")));
 }
 
 static bool has_node(const json_t *gpus, const char *address)
@@ -193,19 +199,19 @@ static void add_card(struct case_file *file, const char *address, const json_t *
 
 	if (json_is(card, "driver", "vfio-pci"))
 		problems_add_for_card(file->problems, address,
-				      problem_new(PROBLEM_GPU_PASSED_THROUGH, SEVERITY_WARNING,
+				      problem_new(PROBLEM_GPU_PASSED_THROUGH,
 						  "the card at %s is bound to vfio-pci; bind it to "
 						  "amdgpu to use it on this host",
 						  address));
 	else if (!hidden && (instinct || (file->scan->has_topology && wants_amdgpu(card))))
 		problems_add_for_card(
 			file->problems, address,
-			problem_new(PROBLEM_GPU_NOT_INITIALIZED,
-				    instinct ? SEVERITY_ERROR : SEVERITY_WARNING,
-				    "the %scard at %s is on the PCI bus, but amdgpu has "
-				    "no KFD node for it; see 'dmesg | grep amdgpu', then "
-				    "reload the driver or reboot",
-				    instinct ? "Instinct " : "", address));
+			error_if(instinct,
+				 problem_new(PROBLEM_GPU_NOT_INITIALIZED,
+					     "the %scard at %s is on the PCI bus, but amdgpu has "
+					     "no KFD node for it; see 'dmesg | grep amdgpu', then "
+					     "reload the driver or reboot",
+					     instinct ? "Instinct " : "", address)));
 }
 
 static void add_cards(struct case_file *file)
@@ -229,18 +235,20 @@ static void add_absence(struct case_file *file)
 		waiting |= wants_amdgpu(card);
 	if (file->scan->has_topology)
 		problem =
-			problem_new(PROBLEM_NO_GPU, SEVERITY_WARNING,
+			problem_new(PROBLEM_NO_GPU,
 				    "amdgpu is loaded, but has no GPU; if there should be one, see "
 				    "lspci and dmesg");
 	else if (waiting)
-		problem = problem_new(PROBLEM_NO_DRIVER, SEVERITY_ERROR,
+		problem = problem_new(PROBLEM_NO_DRIVER,
 				      "there are AMD GPUs, but the amdgpu driver is not loaded or "
 				      "did not start; run 'modprobe amdgpu' and see dmesg");
 	else
-		problem = problem_new(
-			PROBLEM_NO_DRIVER, SEVERITY_WARNING,
-			"the amdgpu driver is not loaded, and the PCI bus has no GPU for "
-			"it; if there should be one, see lspci and run 'modprobe amdgpu'");
+		problem = error_if(
+			false,
+			problem_new(
+				PROBLEM_NO_DRIVER,
+				"the amdgpu driver is not loaded, and the PCI bus has no GPU for "
+				"it; if there should be one, see lspci and run 'modprobe amdgpu'"));
 	json_array_append_new(file->problems, problem);
 }
 
@@ -253,7 +261,7 @@ json_t *diagnose(const struct scan *scan, const struct knowledge *knowledge, con
 	if (count_with_reason(&file, PROBLEM_PROBE_PENDING, false))
 		json_array_append_new(
 			file.problems,
-			problem_new(PROBLEM_PROBE_PENDING, SEVERITY_WARNING,
+			problem_new(PROBLEM_PROBE_PENDING,
 				    "the GPUs have changed, and the runtime is asked once "
 				    "they have settled; try again shortly"));
 	if (!json_array_size(gpus) && scan->cards)
@@ -264,7 +272,7 @@ json_t *diagnose(const struct scan *scan, const struct knowledge *knowledge, con
 		const char *reason = json_get_text(gpu, "unusable_reason");
 
 		if (reason && strcmp(reason, PROBLEM_PROBE_PENDING) != 0 &&
-		    !problem_is_probe_failure(reason))
+		    !problem_has_trait(reason, IS_PROBE_FAILURE))
 			add_unusable(&file, i);
 	}
 	add_cards(&file);

@@ -36,7 +36,7 @@ static void add_grace(const struct node *node, json_t *problems)
 		if (!awaits_driver(node, problem))
 			continue;
 		json_array_insert_new(problems, 0,
-				      problem_new(PROBLEM_PROBE_PENDING, SEVERITY_WARNING,
+				      problem_new(PROBLEM_PROBE_PENDING,
 						  "the driver may be reloading or repartitioning a "
 						  "GPU; try again shortly"));
 		return;
@@ -56,10 +56,9 @@ static json_t *build_inventory(struct node *node)
 		add_grace(node, problems);
 	node->trouble = node->scanner.trouble;
 	if (node->trouble)
-		json_array_append_new(problems,
-				      problem_new(PROBLEM_SYSFS_UNREADABLE, SEVERITY_ERROR,
-						  "the inventory may be out of date: %s",
-						  node->trouble));
+		json_array_append_new(problems, problem_new(PROBLEM_SYSFS_UNREADABLE,
+							    "the inventory may be out of date: %s",
+							    node->trouble));
 	return json;
 }
 

@@ -87,7 +87,7 @@ void scanner_start(struct scanner *scanner, uv_loop_t *loop)
 
 	scanner->job = xcalloc(1, sizeof(*scanner->job));
 	scanner->job->scanner = scanner;
-	scanner->worker = worker_new(loop, &ops, scanner->job);
+	scanner->worker = worker_new(loop, &ops, scanner->job, scanner->job);
 	uv_timer_init(loop, &scanner->timer);
 	scanner->timer.data = scanner;
 	uv_timer_start(&scanner->timer, on_timer, 0, POLL_INTERVAL_MS);

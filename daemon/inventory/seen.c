@@ -77,7 +77,7 @@ static void add_lost(const struct seen *seen, const struct scan *scan, const cha
 	if (!json_is(card, "driver", "vfio-pci"))
 		problems_add_for_card(
 			problems, address,
-			problem_new(PROBLEM_GPU_LOST, SEVERITY_ERROR,
+			problem_new(PROBLEM_GPU_LOST,
 				    "the GPU at %s is gone from %s; see dmesg or, if it "
 				    "was removed on purpose, delete its line in %s and "
 				    "reload gpuinfod",

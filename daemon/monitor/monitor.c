@@ -107,7 +107,7 @@ static void start_reading(struct device *device)
 		device->job = xcalloc(1, sizeof(*device->job));
 		device->job->device = device;
 		device->job->sensors = sensors_new(device->address);
-		device->worker = worker_new(monitor->deadline.loop, &ops, device->job);
+		device->worker = worker_new(monitor->deadline.loop, &ops, device->job, device->job);
 	}
 	if (worker_is_busy(device->worker)) {
 		give_up(device);

@@ -39,7 +39,7 @@ static json_t *read_started_runtime(struct hsa *hsa, const struct scan *scan, js
 	struct error err;
 
 	if (agents_read(hsa, report, &err) < 0)
-		return problem_new_error(PROBLEM_AGENT_QUERY_FAILED, "%s", err.message);
+		return problem_new(PROBLEM_AGENT_QUERY_FAILED, "%s", err.message);
 	agents = json_object_get(report, "gpus");
 	if (!json_array_size(agents) && (problem = diagnose_access(scan)))
 		return problem;
@@ -47,7 +47,7 @@ static json_t *read_started_runtime(struct hsa *hsa, const struct scan *scan, js
 	json_put(report, "runtime", runtime);
 	json_put(report, "gpus", join_gpus(scan, agents, runtime));
 	if (sees_nothing(report))
-		return problem_new_error(
+		return problem_new(
 			PROBLEM_NO_GPU_VISIBLE,
 			"the runtime %s started, but sees none of the GPUs that the driver "
 			"has; see dmesg, and check that the runtime suits the driver",
@@ -55,7 +55,7 @@ static json_t *read_started_runtime(struct hsa *hsa, const struct scan *scan, js
 	if (hsa->failures)
 		json_put(report, "problems",
 			 json_pack("[o]",
-				   problem_new(PROBLEM_ATTRIBUTE_FAILED, SEVERITY_WARNING,
+				   problem_new(PROBLEM_ATTRIBUTE_FAILED,
 					       "the runtime failed %u attribute queries, first "
 					       "%s; those values are absent, and a newer "
 					       "runtime may have them",
@@ -72,7 +72,7 @@ static json_t *ask_runtime(const struct scan *scan, json_t *report)
 	json_t *problem;
 
 	if (hsa_load(&hsa, &err) < 0)
-		return problem_new_error(PROBLEM_RUNTIME_NOT_FOUND, "%s", err.message);
+		return problem_new(PROBLEM_RUNTIME_NOT_FOUND, "%s", err.message);
 	status = hsa.init();
 	if (status == HSA_STATUS_SUCCESS)
 		return read_started_runtime(&hsa, scan, report);
@@ -80,7 +80,7 @@ static json_t *ask_runtime(const struct scan *scan, json_t *report)
 	/* That is how the runtime says "no driver", which the scan has found out too. */
 	if (problem || (!scan->has_topology && status == HSA_STATUS_ERROR_OUT_OF_RESOURCES))
 		return problem;
-	return problem_new_error(
+	return problem_new(
 		PROBLEM_HSA_INIT_FAILED,
 		"hsa_init failed with %s; see dmesg, and check that the runtime %s suits the "
 		"driver",

@@ -80,7 +80,7 @@ static json_t *describe_death(struct probe_run *run)
 			     strsignal(run->signal));
 	else
 		error_format(&how, "exited with status %d", (int)run->status);
-	return problem_new_error(
+	return problem_new(
 		PROBLEM_PROBE_CRASHED,
 		"the probe crashed in the runtime and %s%s%s; run 'gpuinfod --probe' to see "
 		"more, and check that the runtime suits the driver",
@@ -96,13 +96,13 @@ static json_t *read_output(struct probe_run *run, json_t **problem)
 	size_t i;
 
 	if (inventory_new(json, &inventory, &err) < 0) {
-		*problem = problem_new_error(PROBLEM_PROBE_GARBLED,
-					     "the probe printed no inventory; run "
-					     "'gpuinfod --probe' to see what it does");
+		*problem = problem_new(PROBLEM_PROBE_GARBLED,
+				       "the probe printed no inventory; run "
+				       "'gpuinfod --probe' to see what it does");
 		return NULL;
 	}
 	json_array_foreach(inventory->problems, i, item)
-		if (!*problem && problem_is_probe_failure(json_get_text(item, "code")) &&
+		if (!*problem && problem_has_trait(json_get_text(item, "code"), IS_PROBE_FAILURE) &&
 		    !json_is(item, "code", PROBLEM_NO_DRIVER) && json_get_text(item, "message"))
 			*problem = json_incref(item);
 	json = *problem ? NULL : json_incref(json);
@@ -152,10 +152,10 @@ static void on_read(uv_stream_t *stream, ssize_t len, const uv_buf_t *buf UNUSED
 	if (run->last_noise.len > NOISE_KEPT_BYTES)
 		buffer_consume(&run->last_noise, run->last_noise.len - NOISE_KEPT_BYTES);
 	if (run->output.len > OUTPUT_BYTES_MAX || run->noise_bytes > NOISE_BYTES_MAX)
-		abandon(run, problem_new_error(
-				     PROBLEM_PROBE_GARBLED,
-				     "the probe printed without end, and was killed; run 'gpuinfod "
-				     "--probe | head' to see what"));
+		abandon(run,
+			problem_new(PROBLEM_PROBE_GARBLED,
+				    "the probe printed without end, and was killed; run 'gpuinfod "
+				    "--probe | head' to see what"));
 }
 
 static void on_child_exit(uv_process_t *process, int64_t status, int signal)
@@ -174,11 +174,11 @@ static void on_deadline(uv_timer_t *timer)
 {
 	struct probe_run *run = timer->data;
 
-	abandon(run, problem_new_error(
-			     PROBLEM_PROBE_TIMEOUT,
-			     "the runtime hung for %g s, and the probe was killed; see dmesg for a "
-			     "stuck GPU, which needs a reset or a reboot",
-			     (double)run->prober->timeout_ms / 1000));
+	abandon(run,
+		problem_new(PROBLEM_PROBE_TIMEOUT,
+			    "the runtime hung for %g s, and the probe was killed; see dmesg for a "
+			    "stuck GPU, which needs a reset or a reboot",
+			    (double)run->prober->timeout_ms / 1000));
 }
 
 int prober_init(struct prober *prober)
@@ -222,7 +222,7 @@ void prober_start(struct prober *prober)
 	if (r < 0) {
 		run->exited = true;
 		abandon(run,
-			problem_new_error(
+			problem_new(
 				PROBLEM_PROBE_NOT_STARTED,
 				"cannot run %s --probe: %s; check the file and the daemon's limits",
 				prober->executable, uv_strerror(r)));

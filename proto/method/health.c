@@ -47,7 +47,7 @@ int method_health(const struct call *call, json_t **result, struct error *err)
 	json_array_extend(problems, call->live ? (json_t *)call->live->problems : NULL);
 	if (usable < expect && !pending)
 		json_array_append_new(problems,
-				      problem_new(PROBLEM_TOO_FEW_GPUS, SEVERITY_ERROR,
+				      problem_new(PROBLEM_TOO_FEW_GPUS,
 						  "%lld of %lld expected GPUs are usable; see "
 						  "'gpuinfo-cli query' and dmesg",
 						  usable, expect));

@@ -165,7 +165,7 @@ int inventory_require_known(const struct inventory *inventory, struct error *err
 	for (size_t i = 0; !cause && i < inventory->gpu_count; i++) {
 		const char *reason = json_get_text(inventory->gpus[i].json, "unusable_reason");
 
-		if (problem_is_probe_failure(reason))
+		if (problem_has_trait(reason, IS_PROBE_FAILURE))
 			cause = problems_find(inventory->problems, reason);
 	}
 	if (!cause && !inventory->gpu_count)
