@@ -1,6 +1,7 @@
-/* What the runtime would find if it started in this process. */
-#include "client/libgpuinfo/client.h"
+/* Describes the variables and devices that the HSA runtime would find in this process. */
+#include "client/libgpuinfo/caller.h"
 
+#include "client/libgpuinfo/value.h"
 #include "proto/wire/protocol.h"
 
 #include <dirent.h>
@@ -20,7 +21,7 @@ static json_t *ascii_string(const char *value)
 	return string;
 }
 
-static bool steers_runtime(const char *entry)
+static bool affects_runtime(const char *entry)
 {
 	static const char *const prefixes[] = {
 		"ROCR_VISIBLE_DEVICES=", "HIP_VISIBLE_DEVICES=",
@@ -38,7 +39,7 @@ static bool steers_runtime(const char *entry)
 static int describe_environment(json_t *env)
 {
 	for (char **entry = environ; entry && *entry; entry++) {
-		const char *value = steers_runtime(*entry) ? strchr(*entry, '=') : NULL;
+		const char *value = affects_runtime(*entry) ? strchr(*entry, '=') : NULL;
 
 		if (value && json_object_setn_new(env, *entry, (size_t)(value - *entry),
 						  ascii_string(value + 1)))
@@ -63,7 +64,7 @@ static int describe_render_nodes(json_t *openable, json_t *forbidden)
 		json_t *list = openable;
 
 		if (strncmp(entry->d_name, prefix, strlen(prefix)) != 0 ||
-		    minor[strspn(minor, "0123456789")])
+		    !gpuinfo_value_is_digits(minor))
 			continue;
 		stpcpy(stpcpy(path, RENDER_NODE_PREFIX), minor);
 		if (access(path, R_OK | W_OK) < 0)
@@ -95,11 +96,15 @@ int gpuinfo_caller_new(json_t **out)
 int gpuinfo_caller_describe(char **json)
 {
 	json_t *caller;
+	char *text;
 	int r = gpuinfo_caller_new(&caller);
-	char *text = r == 0 ? gpuinfo_json_print(caller) : NULL;
 
+	if (r < 0)
+		return r;
+	text = gpuinfo_value_print(caller);
+	json_decref(caller);
 	if (!text)
-		return r < 0 ? r : -ENOMEM;
+		return -ENOMEM;
 	*json = text;
 	return 0;
 }

@@ -1,48 +1,102 @@
-/* Requests and replies. A result is handed on as text: only errors and events are parsed here. */
+/* A client pairs each reply with its request, and connects again when it has to. */
 #include "client/libgpuinfo/client.h"
 
+#include "client/libgpuinfo/message.h"
 #include "client/libgpuinfo/stream.h"
 #include "proto/util/clock.h"
 #include "proto/wire/protocol.h"
 
 #include <stdio.h>
-
-#define REQUEST_FORMAT "{\"jsonrpc\":\"2.0\",\"id\":%u,\"method\":\""
+#include <unistd.h>
 
 struct gpuinfo_client {
-	struct stream stream;
+	struct stream *stream;
+	pid_t owner; /* the process that the connection belongs to */
 	int timeout_ms;
-	unsigned int sent, answered; /* the last ids */
+	json_int_t last_sent, last_answered; /* ids of requests */
 	bool subscribed;
-	char *request;
-	size_t request_capacity;
-	char *extracted; /* a result that had to be parsed out of its line */
+	struct message message; /* the latest, whose text the caller may still be reading */
 	char error[1024];
 };
+
+const char *gpuinfo_version(void)
+{
+	return PACKAGE_VERSION;
+}
+
+static const char *usual_cause(int code, char *room, size_t size)
+{
+	switch (-code) {
+	case ETIMEDOUT:
+		return "the daemon did not answer in time";
+	case ECONNRESET:
+		return "the daemon closed the connection";
+	case EPROTO:
+		return "the daemon's reply makes no sense";
+	case E2BIG:
+		return "the request is longer than 64 KiB";
+	case EAGAIN:
+		return "too many requests wait to be sent; receive some results first";
+	case EINPROGRESS:
+		return "the client is subscribed, or has results to receive";
+	default:
+		return strerror_r(-code, room, size);
+	}
+}
 
 int gpuinfo_client_fail(struct gpuinfo_client *client, int code, const char *cause)
 {
 	char room[128];
 
-	if (!cause && code == -ETIMEDOUT)
-		cause = "the daemon did not answer in time";
-	if (!cause && code == -ECONNRESET)
-		cause = "the daemon closed the connection";
-	if (!cause && code == -EPROTO)
-		cause = "the daemon's reply makes no sense";
 	snprintf(client->error, sizeof(client->error), "%s",
-		 cause ? cause : strerror_r(-code, room, sizeof(room)));
+		 cause ? cause : usual_cause(code, room, sizeof(room)));
 	return code;
 }
 
-/* A late reply would be taken for the next request's, so the connection has to go. */
-static int drop(struct gpuinfo_client *client, int code, const char *cause)
+static bool expects_result(const struct gpuinfo_client *client)
 {
-	gpuinfo_client_fail(client, code, cause);
-	gpuinfo_stream_disconnect(&client->stream);
-	client->answered = client->sent;
+	return client->last_answered != client->last_sent;
+}
+
+static bool is_idle(const struct gpuinfo_client *client)
+{
+	return !expects_result(client) && !client->subscribed;
+}
+
+static bool is_connected(const struct gpuinfo_client *client)
+{
+	return gpuinfo_stream_get_fd(client->stream) >= 0;
+}
+
+static void disconnect(struct gpuinfo_client *client)
+{
+	gpuinfo_stream_disconnect(client->stream);
+	client->last_answered = client->last_sent;
 	client->subscribed = false;
-	return code;
+}
+
+/* After such a failure, replies could no longer be paired with their requests. */
+static int fail_and_disconnect(struct gpuinfo_client *client, int code, const char *cause)
+{
+	disconnect(client);
+	return gpuinfo_client_fail(client, code, cause);
+}
+
+/*
+ * After fork(), two processes have the same socket, and either could read the other's replies. The
+ * child therefore closes its copy, which the parent does not notice, and starts afresh.
+ */
+static void take_over_after_fork(struct gpuinfo_client *client)
+{
+	bool subscribed = client->subscribed;
+	pid_t self = getpid();
+
+	if (client->owner == self)
+		return;
+	client->owner = self;
+	disconnect(client);
+	if (subscribed)
+		gpuinfo_client_subscribe(client);
 }
 
 int gpuinfo_client_open(const char *path, struct gpuinfo_client **out)
@@ -52,12 +106,12 @@ int gpuinfo_client_open(const char *path, struct gpuinfo_client **out)
 
 	if (!client)
 		return -ENOMEM;
-	client->stream.fd = -1;
+	client->owner = getpid();
 	client->timeout_ms = GPUINFO_TIMEOUT_DEFAULT_MS;
-	r = socket_address(socket_path(path), &client->stream.address);
+	r = gpuinfo_stream_new(socket_path(path), &client->stream);
 	if (r == 0)
-		r = gpuinfo_stream_connect(&client->stream, DEADLINE_NO_WAIT);
-	if (r < 0 && r != -ETIMEDOUT) {
+		r = gpuinfo_stream_connect(client->stream);
+	if (r < 0) {
 		gpuinfo_client_close(client);
 		return r;
 	}
@@ -69,10 +123,8 @@ void gpuinfo_client_close(struct gpuinfo_client *client)
 {
 	if (!client)
 		return;
-	gpuinfo_stream_disconnect(&client->stream);
-	free(client->stream.data);
-	free(client->request);
-	free(client->extracted);
+	gpuinfo_stream_free(client->stream);
+	free(client->message.storage);
 	free(client);
 }
 
@@ -88,170 +140,107 @@ const char *gpuinfo_client_get_error(const struct gpuinfo_client *client)
 
 int gpuinfo_client_get_fd(const struct gpuinfo_client *client)
 {
-	return client->stream.fd;
+	/* A child that waited on its parent's socket might never be woken. */
+	take_over_after_fork((struct gpuinfo_client *)client);
+	return gpuinfo_stream_get_fd(client->stream);
 }
 
-static int64_t deadline(const struct gpuinfo_client *client)
+static bool is_expected(const struct gpuinfo_client *client, const struct message *message)
 {
-	return client->timeout_ms < 0 ? DEADLINE_NEVER : clock_now_ms() + client->timeout_ms;
+	if (message->kind == MESSAGE_NOTIFICATION)
+		return client->subscribed;
+	if (message->kind == MESSAGE_ERROR && message->id == MESSAGE_NO_ID)
+		return true;
+	return expects_result(client) && message->id == client->last_answered + 1;
 }
 
-static bool is_idle(const struct gpuinfo_client *client)
+/* Sets client->message to the next one. */
+static int read_message(struct gpuinfo_client *client)
 {
-	return client->sent == client->answered && !client->subscribed;
-}
-
-/* Leaves the line in client->request, and returns its length. */
-static int compose(struct gpuinfo_client *client, const char *method, const char *params)
-{
-	size_t room = sizeof(REQUEST_FORMAT) + 32 + strlen(method) + (params ? strlen(params) : 0);
-	char *end;
-
-	if (strpbrk(method, "\"\\"))
-		return gpuinfo_client_fail(client, -EINVAL, "that is not a method's name");
-	if (room > REQUEST_BYTES_MAX)
-		return gpuinfo_client_fail(client, -E2BIG, "the request is longer than 64 KiB");
-	if (room > client->request_capacity) {
-		free(client->request);
-		client->request = malloc(room);
-		client->request_capacity = client->request ? room : 0;
-	}
-	if (!client->request)
-		return gpuinfo_client_fail(client, -ENOMEM, NULL);
-	end = client->request + snprintf(client->request, room, REQUEST_FORMAT, client->sent + 1);
-	end = stpcpy(stpcpy(end, method), params ? "\",\"params\":" : "\"");
-	end = stpcpy(stpcpy(end, params ? params : ""), "}");
-	for (char *newline = client->request; (newline = strchr(newline, '\n'));)
-		*newline = ' ';
-	*end++ = '\n';
-	return (int)(end - client->request);
-}
-
-char *gpuinfo_json_print(json_t *json)
-{
-	/* json_dumps() would allocate with whatever the program has given jansson. */
-	size_t len = json_dumpb(json, NULL, 0, JSON_COMPACT | JSON_ENCODE_ANY);
-	char *text = len ? calloc(1, len + 1) : NULL;
-
-	if (text && json_dumpb(json, text, len, JSON_COMPACT | JSON_ENCODE_ANY) != len) {
-		free(text);
-		text = NULL;
-	}
-	json_decref(json);
-	return text;
-}
-
-static int take_error(struct gpuinfo_client *client, const json_t *error)
-{
-	json_int_t code = json_integer_value(json_object_get(error, "code"));
-	const char *message = json_string_value(json_object_get(error, "message"));
-
-	if (!code || !message)
-		return drop(client, -EPROTO, NULL);
-	if (code == RPC_BUSY)
-		return drop(client, -EBUSY, message);
-	client->answered += client->answered != client->sent;
-	return gpuinfo_client_fail(client, rpc_code_to_errno(code), message);
-}
-
-/* Sets client->extracted to the result or the event in @message. */
-static int take_message(struct gpuinfo_client *client, const json_t *message)
-{
-	const json_t *id = json_object_get(message, "id");
-	const json_t *error = json_object_get(message, "error");
-	bool due = json_is_integer(id) && client->answered != client->sent &&
-		   json_integer_value(id) == client->answered + 1;
-	json_t *value = json_object_get(message, id ? "result" : "params");
-
-	if (error && (due || json_is_null(id)))
-		return take_error(client, error);
-	if (!value || !(id ? due : client->subscribed))
-		return drop(client, -EPROTO, NULL);
-	client->answered += due;
-	free(client->extracted);
-	client->extracted = gpuinfo_json_print(json_incref(value));
-	return client->extracted ? 0 : gpuinfo_client_fail(client, -ENOMEM, NULL);
-}
-
-/* Cuts the result out of a reply in the daemon's own layout, without parsing it. */
-static char *cut_result(const struct gpuinfo_client *client, char *line, size_t *len)
-{
-	char *id = line + strlen(REPLY_PREFIX), *rest;
-
-	if (client->answered == client->sent ||
-	    strncmp(line, REPLY_PREFIX, strlen(REPLY_PREFIX)) != 0 ||
-	    strtoul(id, &rest, 10) != client->answered + 1 ||
-	    strncmp(rest, RESULT_KEY "{", strlen(RESULT_KEY "{")) != 0 ||
-	    strcmp(line + *len - 2, "}}") != 0)
-		return NULL;
-	rest += strlen(RESULT_KEY);
-	line[*len - 1] = '\0';
-	*len -= (size_t)(rest - line) + 1;
-	return rest;
-}
-
-static int receive(struct gpuinfo_client *client, int64_t deadline_ms, const char **result,
-		   size_t *result_len)
-{
-	char *line, *text;
+	struct message message;
+	char *line;
 	size_t len;
-	int r = gpuinfo_stream_read_line(&client->stream, deadline_ms, &line, &len);
+	int r;
 
-	if (r == -ETIMEDOUT && deadline_ms == DEADLINE_NO_WAIT)
-		return -EAGAIN;
+	if (!is_connected(client))
+		return -ECONNRESET;
+	r = gpuinfo_stream_read_line(client->stream, &line, &len);
+	if (r == 0)
+		r = gpuinfo_message_parse(line, len, &message);
 	if (r < 0)
-		return drop(client, r, NULL);
-	text = cut_result(client, line, &len);
-	if (text) {
-		client->answered++;
-	} else {
-		json_t *message = json_loadb(line, len, 0, NULL);
+		return r;
+	free(client->message.storage);
+	client->message = message;
+	return is_expected(client, &message) ? 0 : -EPROTO;
+}
 
-		r = take_message(client, message);
-		json_decref(message);
-		if (r < 0)
-			return r;
-		text = client->extracted;
-		len = strlen(text);
-	}
-	*result = text;
-	if (result_len)
-		*result_len = len;
+int gpuinfo_client_receive(struct gpuinfo_client *client, const char **result, size_t *len)
+{
+	const struct message *message = &client->message;
+	int r;
+
+	take_over_after_fork(client);
+	r = read_message(client);
+	if (r < 0)
+		return r == -EAGAIN ? r : fail_and_disconnect(client, r, NULL);
+	if (message->error == -EBUSY)
+		return fail_and_disconnect(client, -EBUSY, message->text);
+	if (message->kind != MESSAGE_NOTIFICATION && expects_result(client))
+		client->last_answered++;
+	if (message->kind == MESSAGE_ERROR)
+		return gpuinfo_client_fail(client, message->error, message->text);
+	*result = message->text;
+	if (len)
+		*len = message->len;
 	return 0;
 }
 
-static int transmit(struct gpuinfo_client *client, const char *method, const char *params,
-		    int64_t deadline_ms)
+static int connect_and_write(struct gpuinfo_client *client, const char *line, size_t len)
 {
-	int len = compose(client, method, params), r = 0;
-	const char *ignored;
+	int r = gpuinfo_stream_connect(client->stream);
 
-	if (len < 0)
-		return len;
-	if (client->stream.fd < 0)
-		r = gpuinfo_stream_connect(&client->stream, deadline_ms);
-	if (r == 0)
-		r = gpuinfo_stream_write(&client->stream, client->request, (size_t)len,
-					 deadline_ms);
-	/* A daemon that refuses a connection says why before it closes it. */
-	if (r == -ECONNRESET && receive(client, DEADLINE_NO_WAIT, &ignored, NULL) == -EBUSY)
-		return -EBUSY;
-	if (r < 0)
-		return drop(client, r, NULL);
-	client->sent++;
-	return 0;
+	return r < 0 ? r : gpuinfo_stream_write(client->stream, line, len);
+}
+
+/* A daemon that refuses a connection says why before it closes it. */
+static bool was_refused(struct gpuinfo_client *client)
+{
+	return read_message(client) == 0 && client->message.error == -EBUSY;
+}
+
+static int send_line(struct gpuinfo_client *client, const char *line, size_t len)
+{
+	int r = is_connected(client) ? gpuinfo_stream_write(client->stream, line, len)
+				     : -ECONNRESET;
+
+	/* The daemon has not seen this request, and an idle client has no other to lose. */
+	if (r == -ECONNRESET && is_idle(client))
+		r = connect_and_write(client, line, len);
+	if (r == -ECONNRESET && was_refused(client))
+		return fail_and_disconnect(client, -EBUSY, client->message.text);
+	if (r == -EAGAIN)
+		return gpuinfo_client_fail(client, r, NULL);
+	return r < 0 ? fail_and_disconnect(client, r, NULL) : 0;
 }
 
 int gpuinfo_client_send(struct gpuinfo_client *client, const char *method, const char *params)
 {
-	bool nothing_to_lose = is_idle(client);
-	int64_t deadline_ms = deadline(client);
-	int r = transmit(client, method, params, deadline_ms);
+	char *line;
+	int r;
 
-	if (r == -ECONNRESET && nothing_to_lose)
-		r = transmit(client, method, params, deadline_ms);
-	client->subscribed |= r == 0 && !strcmp(method, "subscribe");
-	return r;
+	take_over_after_fork(client);
+	r = gpuinfo_message_format_request(client->last_sent + 1, method, params, &line);
+	if (r < 0)
+		return gpuinfo_client_fail(client, r,
+					   r == -EINVAL ? "that is not a method's name" : NULL);
+	r = send_line(client, line, (size_t)r);
+	free(line);
+	if (r < 0)
+		return r;
+	client->last_sent++;
+	if (!strcmp(method, "subscribe"))
+		client->subscribed = true;
+	return 0;
 }
 
 int gpuinfo_client_subscribe(struct gpuinfo_client *client)
@@ -259,28 +248,58 @@ int gpuinfo_client_subscribe(struct gpuinfo_client *client)
 	return gpuinfo_client_send(client, "subscribe", NULL);
 }
 
-int gpuinfo_client_receive(struct gpuinfo_client *client, const char **result, size_t *len)
+static int64_t next_deadline_ms(const struct gpuinfo_client *client)
 {
-	if (client->stream.fd < 0)
-		return gpuinfo_client_fail(client, -ECONNRESET, NULL);
-	return receive(client, DEADLINE_NO_WAIT, result, len);
+	return client->timeout_ms < 0 ? INT64_MAX : clock_now_ms() + client->timeout_ms;
+}
+
+static int receive_before(struct gpuinfo_client *client, int64_t deadline_ms, const char **result,
+			  size_t *len)
+{
+	int r;
+
+	while ((r = gpuinfo_client_receive(client, result, len)) == -EAGAIN) {
+		r = gpuinfo_stream_wait(client->stream, deadline_ms);
+		if (r < 0)
+			return expects_result(client) ? fail_and_disconnect(client, r, NULL)
+						      : gpuinfo_client_fail(client, r, NULL);
+	}
+	return r;
+}
+
+int gpuinfo_client_wait(struct gpuinfo_client *client, const char **result, size_t *len)
+{
+	return receive_before(client, next_deadline_ms(client), result, len);
+}
+
+static int call_once(struct gpuinfo_client *client, const char *method, const char *params,
+		     int64_t deadline_ms, const char **result, size_t *len)
+{
+	int r = gpuinfo_client_send(client, method, params);
+
+	if (r == 0)
+		r = receive_before(client, deadline_ms, result, len);
+	if (r < 0)
+		client->subscribed = false;
+	return r;
 }
 
 int gpuinfo_client_call(struct gpuinfo_client *client, const char *method, const char *params,
 			const char **result, size_t *len)
 {
-	int64_t deadline_ms = deadline(client);
-	int r = -ECONNRESET;
+	int64_t deadline_ms = next_deadline_ms(client);
+	int r;
 
+	take_over_after_fork(client);
 	if (!is_idle(client))
-		return gpuinfo_client_fail(client, -EINPROGRESS,
-					   "the client is subscribed, or has results to receive");
-	/* No method changes anything, so asking twice is safe. */
-	for (int attempt = 0; attempt < 2 && r == -ECONNRESET; attempt++) {
-		r = transmit(client, method, params, deadline_ms);
-		if (r == 0)
-			r = receive(client, deadline_ms, result, len);
-	}
-	client->subscribed = r == 0 && !strcmp(method, "subscribe");
-	return r;
+		return gpuinfo_client_fail(client, -EINPROGRESS, NULL);
+	r = call_once(client, method, params, deadline_ms, result, len);
+	if (r != -ECONNRESET)
+		return r;
+	/* Only this method has an effect. A second try could clear damage that nobody has seen. */
+	if (!strcmp(method, "clear"))
+		return gpuinfo_client_fail(client, r,
+					   "the daemon closed the connection without saying "
+					   "whether it had cleared anything");
+	return call_once(client, method, params, deadline_ms, result, len);
 }

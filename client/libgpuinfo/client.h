@@ -1,15 +1,10 @@
-/* What the library's files share. */
+/* What the typed calls need of a client, beyond the public functions. */
 #pragma once
 
 #include "client/libgpuinfo/gpuinfo.h"
 
-#include <jansson.h>
-
-/* Records the cause for gpuinfo_client_get_error(), and returns @code. NULL means strerror(). */
+/*
+ * Records the cause for gpuinfo_client_get_error(), and returns @code. If @cause is NULL, the usual
+ * words for @code are taken.
+ */
 int gpuinfo_client_fail(struct gpuinfo_client *client, int code, const char *cause);
-
-/* Makes the "caller" param. */
-int gpuinfo_caller_new(json_t **out);
-
-/* Compact text for free(), or NULL if memory ran out. Takes @json's reference. */
-char *gpuinfo_json_print(json_t *json);

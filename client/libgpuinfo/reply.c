@@ -1,70 +1,18 @@
-/* Getters. A reply, a GPU and an ISA are each just the JSON object, behind an opaque type. */
-#include "client/libgpuinfo/client.h"
+/* A reply, its own members, and the lists in it. */
+#include "client/libgpuinfo/value.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-
-static const json_t *find(const void *handle, const char *path)
-{
-	const json_t *value = handle;
-
-	while (value && *path) {
-		size_t len = strcspn(path, ".");
-
-		if (json_is_array(value) && strspn(path, "0123456789") == len)
-			value = json_array_get(value, strtoul(path, NULL, 10));
-		else
-			value = json_object_getn(value, path, len);
-		path += len + (path[len] == '.');
-	}
-	return value;
-}
-
-static int to_uint(const json_t *value, uint64_t *out)
-{
-	const char *text = json_string_value(value);
-
-	if (json_is_integer(value) && json_integer_value(value) >= 0)
-		*out = (uint64_t)json_integer_value(value);
-	else if (text && *text && !text[strspn(text, "0123456789")])
-		*out = strtoull(text, NULL, 10);
-	else
-		return value ? -EINVAL : -ENODATA;
-	return 0;
-}
-
-static int to_bool(const json_t *value, bool *out)
-{
-	if (!json_is_boolean(value))
-		return value ? -EINVAL : -ENODATA;
-	*out = json_is_true(value);
-	return 0;
-}
-
-static int to_dimensions(const json_t *value, uint64_t out[3])
-{
-	uint64_t dimensions[3];
-
-	for (size_t i = 0; i < 3; i++) {
-		int r = to_uint(json_array_get(value, i), &dimensions[i]);
-
-		if (r < 0)
-			return r;
-	}
-	memcpy(out, dimensions, sizeof(dimensions));
-	return 0;
-}
 
 int gpuinfo_reply_parse(const char *json, size_t len, struct gpuinfo_reply **out)
 {
 	json_error_t error;
 	json_t *reply = json_loadb(json, len, 0, &error);
 
+	if (!reply)
+		return json_error_code(&error) == json_error_out_of_memory ? -ENOMEM : -EPROTO;
 	if (!json_is_object(reply)) {
 		json_decref(reply);
-		return !reply && json_error_code(&error) == json_error_out_of_memory ? -ENOMEM
-										     : -EPROTO;
+		return -EPROTO;
 	}
 	*out = (struct gpuinfo_reply *)reply;
 	return 0;
@@ -75,98 +23,111 @@ void gpuinfo_reply_free(struct gpuinfo_reply *reply)
 	json_decref((json_t *)reply);
 }
 
-int gpuinfo_gpu_get_real(const struct gpuinfo_gpu *gpu, const char *path, double *out)
+const char *gpuinfo_reply_get_text(const struct gpuinfo_reply *reply, const char *path)
 {
-	const json_t *value = find(gpu, path);
-
-	if (!json_is_number(value))
-		return value ? -EINVAL : -ENODATA;
-	*out = json_number_value(value);
-	return 0;
+	return gpuinfo_value_text(reply, path);
 }
 
-bool gpuinfo_gpu_is_usable(const struct gpuinfo_gpu *gpu)
+int gpuinfo_reply_get_uint(const struct gpuinfo_reply *reply, const char *path, uint64_t *out)
 {
-	bool usable;
-
-	return to_bool(find(gpu, "usable"), &usable) == 0 && usable;
+	return gpuinfo_value_uint(reply, path, out);
 }
 
-#define LIST(owner, item, key)                                                                     \
-	size_t gpuinfo_##owner##_get_##item##_count(const struct gpuinfo_##owner *owner)           \
-	{                                                                                          \
-		return json_array_size(find(owner, key));                                          \
-	}                                                                                          \
-	const struct gpuinfo_##item *gpuinfo_##owner##_get_##item(                                 \
-		const struct gpuinfo_##owner *owner, size_t position)                              \
-	{                                                                                          \
-		return (const struct gpuinfo_##item *)json_array_get(find(owner, key), position);  \
+int gpuinfo_reply_get_real(const struct gpuinfo_reply *reply, const char *path, double *out)
+{
+	return gpuinfo_value_real(reply, path, out);
+}
+
+int gpuinfo_reply_get_bool(const struct gpuinfo_reply *reply, const char *path, bool *out)
+{
+	return gpuinfo_value_bool(reply, path, out);
+}
+
+int gpuinfo_reply_get_length(const struct gpuinfo_reply *reply, const char *path, size_t *out)
+{
+	return gpuinfo_value_length(reply, path, out);
+}
+
+enum gpuinfo_verdict gpuinfo_reply_get_verdict(const struct gpuinfo_reply *reply)
+{
+	return gpuinfo_value_verdict(reply, "verdict");
+}
+
+enum gpuinfo_verdict gpuinfo_reply_get_healthy(const struct gpuinfo_reply *reply)
+{
+	return gpuinfo_value_verdict(reply, "healthy");
+}
+
+unsigned int gpuinfo_reply_get_changes(const struct gpuinfo_reply *reply)
+{
+	const json_t *names = gpuinfo_value_find(reply, "changes"), *name;
+	unsigned int changes = 0;
+	size_t i;
+
+	json_array_foreach(names, i, name) {
+		if (gpuinfo_value_is(name, "", "inventory"))
+			changes |= GPUINFO_CHANGED_INVENTORY;
+		else if (gpuinfo_value_is(name, "", "health"))
+			changes |= GPUINFO_CHANGED_HEALTH;
 	}
+	return changes;
+}
 
-#define BY_PATH(owner)                                                                             \
-	const char *gpuinfo_##owner##_get_text(const struct gpuinfo_##owner *owner,                \
-					       const char *path)                                   \
-	{                                                                                          \
-		return json_string_value(find(owner, path));                                       \
-	}                                                                                          \
-	int gpuinfo_##owner##_get_uint(const struct gpuinfo_##owner *owner, const char *path,      \
-				       uint64_t *out)                                              \
-	{                                                                                          \
-		return to_uint(find(owner, path), out);                                            \
-	}                                                                                          \
-	int gpuinfo_##owner##_get_bool(const struct gpuinfo_##owner *owner, const char *path,      \
-				       bool *out)                                                  \
-	{                                                                                          \
-		return to_bool(find(owner, path), out);                                            \
-	}
+size_t gpuinfo_reply_get_gpu_count(const struct gpuinfo_reply *reply)
+{
+	return gpuinfo_value_count(reply, "gpus");
+}
 
-#define TEXT(owner, key)                                                                           \
-	const char *gpuinfo_##owner##_get_##key(const struct gpuinfo_##owner *owner)               \
-	{                                                                                          \
-		return json_string_value(find(owner, #key));                                       \
-	}
+const struct gpuinfo_gpu *gpuinfo_reply_get_gpu(const struct gpuinfo_reply *reply, size_t position)
+{
+	return gpuinfo_value_item(reply, "gpus", position);
+}
 
-#define VALUE(owner, key, convert, output)                                                         \
-	int gpuinfo_##owner##_get_##key(const struct gpuinfo_##owner *owner, output)               \
-	{                                                                                          \
-		return convert(find(owner, #key), out);                                            \
-	}
+/* The reply of "clear" lists the problems that it cleared, under a key of its own. */
+static const char *problems_key(const struct gpuinfo_reply *reply)
+{
+	return gpuinfo_value_find(reply, "cleared") ? "cleared" : "problems";
+}
 
-#define NAMES(owner, item)                                                                         \
-	const char *gpuinfo_##owner##_get_##item(const struct gpuinfo_##owner *owner,              \
-						 size_t position)                                  \
-	{                                                                                          \
-		return json_string_value(json_array_get(find(owner, #item "s"), position));        \
-	}
+size_t gpuinfo_reply_get_problem_count(const struct gpuinfo_reply *reply)
+{
+	return gpuinfo_value_count(reply, problems_key(reply));
+}
 
-LIST(reply, gpu, "gpus")
-BY_PATH(reply)
+const struct gpuinfo_problem *gpuinfo_reply_get_problem(const struct gpuinfo_reply *reply,
+							size_t position)
+{
+	return gpuinfo_value_item(reply, problems_key(reply), position);
+}
 
-LIST(gpu, isa, "isas")
-BY_PATH(gpu)
-TEXT(gpu, name)
-TEXT(gpu, target_id)
-TEXT(gpu, vendor)
-TEXT(gpu, product_name)
-TEXT(gpu, uuid)
-TEXT(gpu, pci_address)
-TEXT(gpu, render_node)
-VALUE(gpu, index, to_uint, uint64_t *out)
-VALUE(gpu, partition, to_uint, uint64_t *out)
-VALUE(gpu, numa_node, to_uint, uint64_t *out)
-VALUE(gpu, compute_units, to_uint, uint64_t *out)
-VALUE(gpu, wavefront_size, to_uint, uint64_t *out)
-VALUE(gpu, vram_bytes, to_uint, uint64_t *out)
+size_t gpuinfo_reply_get_event_count(const struct gpuinfo_reply *reply)
+{
+	return gpuinfo_value_count(reply, "events");
+}
 
-TEXT(isa, name)
-VALUE(isa, generic, to_bool, bool *out)
-VALUE(isa, fast_f16, to_bool, bool *out)
-VALUE(isa, workgroup_max_size, to_uint, uint64_t *out)
-VALUE(isa, grid_max_size, to_uint, uint64_t *out)
-VALUE(isa, fbarrier_max_size, to_uint, uint64_t *out)
-VALUE(isa, workgroup_max_dim, to_dimensions, uint64_t out[3])
-VALUE(isa, grid_max_dim, to_dimensions, uint64_t out[3])
-NAMES(isa, machine_model)
-NAMES(isa, profile)
-NAMES(isa, default_rounding_mode)
-NAMES(isa, base_profile_rounding_mode)
+const struct gpuinfo_event *gpuinfo_reply_get_event(const struct gpuinfo_reply *reply,
+						    size_t position)
+{
+	return gpuinfo_value_item(reply, "events", position);
+}
+
+size_t gpuinfo_reply_get_process_count(const struct gpuinfo_reply *reply)
+{
+	return gpuinfo_value_count(reply, "processes");
+}
+
+const struct gpuinfo_process *gpuinfo_reply_get_process(const struct gpuinfo_reply *reply,
+							size_t position)
+{
+	return gpuinfo_value_item(reply, "processes", position);
+}
+
+size_t gpuinfo_reply_get_job_count(const struct gpuinfo_reply *reply)
+{
+	return gpuinfo_value_count(reply, "jobs");
+}
+
+const struct gpuinfo_job *gpuinfo_reply_get_job(const struct gpuinfo_reply *reply, size_t position)
+{
+	return gpuinfo_value_item(reply, "jobs", position);
+}

@@ -3,145 +3,247 @@
 #include "proto/util/clock.h"
 #include "proto/wire/protocol.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
+#include <stdbool.h>
+#include <sys/param.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
-#define READ_ROOM_MIN 16384
-#define CONNECT_RETRY_MS 5
-/* Waiting in recv() is faster than in poll(), so the first part of a long wait is spent there. */
-#define BLOCKING_READ_MS 100
+#define READ_BYTES_MIN 32768
+#define CONNECT_RETRY_NS 5000000
 
-/* Returns 0 when there may be something to do, without waiting longer than @most_ms if >= 0. */
-static int wait_for(int fd, short events, int64_t deadline_ms, int most_ms)
+/* Bytes are added at the end, and taken from the start. */
+struct queue {
+	char *data;
+	size_t start, end, capacity;
+};
+
+struct stream {
+	struct sockaddr_un address;
+	int fd;
+	bool connecting; /* the descriptor is not the socket yet, but a timer for the next try */
+	struct queue in, out;
+	size_t searched; /* this many bytes at the start of @in hold no newline */
+};
+
+static size_t queue_length(const struct queue *queue)
 {
-	struct pollfd pollfd = { fd, events, 0 };
-	int64_t left_ms = deadline_ms - clock_now_ms();
-
-	if (left_ms < 0)
-		return -ETIMEDOUT;
-	if (most_ms < 0)
-		most_ms = left_ms < INT_MAX ? (int)left_ms + 1 : INT_MAX;
-	return poll(&pollfd, 1, most_ms) < 0 && errno != EINTR ? -errno : 0;
+	return queue->end - queue->start;
 }
 
-static int let_reads_block(int fd)
+/* Makes room for at least @room bytes at the end. */
+static int queue_reserve(struct queue *queue, size_t room)
 {
-	const struct timeval most = { .tv_usec = BLOCKING_READ_MS * US_PER_MS };
+	size_t len = queue_length(queue), capacity = 2 * (len + room);
+	char *data;
 
-	if (setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &most, sizeof(most)) < 0 ||
-	    fcntl(fd, F_SETFL, 0) < 0)
-		return -errno;
+	if (!len)
+		queue->start = queue->end = 0;
+	if (queue->capacity - queue->end >= room)
+		return 0;
+	if (queue->start)
+		memmove(queue->data, queue->data + queue->start, len);
+	queue->start = 0;
+	queue->end = len;
+	if (queue->capacity >= capacity)
+		return 0;
+	data = realloc(queue->data, capacity);
+	if (!data)
+		return -ENOMEM;
+	queue->data = data;
+	queue->capacity = capacity;
 	return 0;
 }
 
-int gpuinfo_stream_connect(struct stream *stream, int64_t deadline_ms)
+int gpuinfo_stream_new(const char *path, struct stream **out)
 {
-	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), r = 0;
+	struct sockaddr_un address;
+	struct stream *stream;
+	int r = socket_address(path, &address);
+
+	if (r < 0)
+		return r;
+	stream = malloc(sizeof(*stream));
+	if (!stream)
+		return -ENOMEM;
+	*stream = (struct stream){ .address = address, .fd = -1 };
+	*out = stream;
+	return 0;
+}
+
+void gpuinfo_stream_free(struct stream *stream)
+{
+	if (!stream)
+		return;
+	gpuinfo_stream_disconnect(stream);
+	free(stream->in.data);
+	free(stream->out.data);
+	free(stream);
+}
+
+/*
+ * The old descriptor is closed only when the new one is open. Their numbers then differ, which
+ * tells a user of epoll to register the new one.
+ */
+static void replace_fd(struct stream *stream, int fd, bool connecting)
+{
+	if (stream->fd >= 0)
+		close(stream->fd);
+	stream->fd = fd;
+	stream->connecting = connecting;
+}
+
+static void clear_queues(struct stream *stream)
+{
+	stream->in.start = stream->in.end;
+	stream->out.start = stream->out.end;
+	stream->searched = 0;
+}
+
+/* Nothing tells a Unix socket when a full backlog has room again, so a timer wakes the caller. */
+static int retry_later(struct stream *stream)
+{
+	static const struct itimerspec delay = { .it_value.tv_nsec = CONNECT_RETRY_NS };
+
+	if (!stream->connecting) {
+		int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+
+		if (timer < 0)
+			return -errno;
+		replace_fd(stream, timer, true);
+	}
+	return timerfd_settime(stream->fd, 0, &delay, NULL) < 0 ? -errno : 0;
+}
+
+static int try_connect(struct stream *stream)
+{
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), r;
 
 	if (fd < 0)
 		return -errno;
-	/* Nothing tells a Unix socket when a full backlog has room again. */
-	while (r == 0 && connect(fd, (struct sockaddr *)&stream->address, sizeof(stream->address)))
-		r = errno == EAGAIN ? wait_for(-1, 0, deadline_ms, CONNECT_RETRY_MS) : -errno;
-	if (r == 0)
-		r = let_reads_block(fd);
-	if (r < 0)
-		close(fd);
-	else
-		stream->fd = fd;
-	return r;
+	if (connect(fd, (struct sockaddr *)&stream->address, sizeof(stream->address)) == 0) {
+		replace_fd(stream, fd, false);
+		return 0;
+	}
+	r = -errno;
+	close(fd);
+	return r == -EAGAIN ? retry_later(stream) : r;
+}
+
+int gpuinfo_stream_connect(struct stream *stream)
+{
+	clear_queues(stream);
+	return try_connect(stream);
 }
 
 void gpuinfo_stream_disconnect(struct stream *stream)
 {
-	if (stream->fd >= 0)
-		close(stream->fd);
-	stream->fd = -1;
-	stream->start = stream->scanned = stream->end = 0;
+	clear_queues(stream);
+	replace_fd(stream, -1, false);
 }
 
-int gpuinfo_stream_write(struct stream *stream, const char *bytes, size_t len, int64_t deadline_ms)
+int gpuinfo_stream_get_fd(const struct stream *stream)
 {
-	int r = 0;
-
-	while (len && r == 0) {
-		ssize_t n = send(stream->fd, bytes, len, MSG_NOSIGNAL | MSG_DONTWAIT);
-
-		if (n >= 0) {
-			bytes += n;
-			len -= (size_t)n;
-		} else if (errno == EAGAIN) {
-			r = wait_for(stream->fd, POLLOUT, deadline_ms, -1);
-		} else {
-			r = errno == EPIPE ? -ECONNRESET : -errno;
-		}
-	}
-	return r;
+	return stream->fd;
 }
 
-static int make_room(struct stream *stream)
+/*
+ * Sends as much of the queue as the socket takes. Nobody has to wait for room: a socket holds more
+ * than the longest request, so a full one has a whole request in it, whose reply brings the caller
+ * back here.
+ */
+static int flush(struct stream *stream)
 {
-	size_t capacity = stream->capacity ? stream->capacity * 2 : (size_t)4 * READ_ROOM_MIN;
-	char *data;
+	struct queue *out = &stream->out;
+	int r = stream->connecting ? try_connect(stream) : 0;
 
-	if (stream->start) {
-		stream->end -= stream->start;
-		stream->scanned -= stream->start;
-		memmove(stream->data, stream->data + stream->start, stream->end);
-		stream->start = 0;
+	if (r < 0 || stream->connecting)
+		return r;
+	while (queue_length(out)) {
+		ssize_t n =
+			send(stream->fd, out->data + out->start, queue_length(out), MSG_NOSIGNAL);
+
+		if (n < 0 && errno == EAGAIN)
+			break;
+		if (n < 0)
+			return errno == EPIPE ? -ECONNRESET : -errno;
+		out->start += (size_t)n;
 	}
-	if (stream->capacity - stream->end >= READ_ROOM_MIN)
-		return 0;
-	if (stream->capacity >= REPLY_BYTES_MAX)
-		return -EPROTO;
-	data = realloc(stream->data, capacity);
-	if (!data)
-		return -ENOMEM;
-	stream->data = data;
-	stream->capacity = capacity;
 	return 0;
 }
 
-static int read_some(struct stream *stream, int64_t deadline_ms)
+int gpuinfo_stream_write(struct stream *stream, const char *bytes, size_t len)
 {
-	int64_t left_ms = deadline_ms - clock_now_ms();
-	int r = make_room(stream);
+	struct queue *out = &stream->out;
+
+	if (queue_length(out) + len > STREAM_QUEUE_BYTES_MAX)
+		return -EAGAIN;
+	if (queue_reserve(out, len) < 0)
+		return -ENOMEM;
+	memcpy(out->data + out->end, bytes, len);
+	out->end += len;
+	return flush(stream);
+}
+
+static int read_some(struct stream *stream)
+{
+	struct queue *in = &stream->in;
+	int r = flush(stream);
 	ssize_t n;
 
-	if (r < 0)
+	/* A peer that is gone may have left replies, which are still to be read. */
+	if (r < 0 && r != -ECONNRESET)
 		return r;
-	/* A peer that never stops sending must not carry a call past its deadline. */
-	if (left_ms < 0 && deadline_ms != DEADLINE_NO_WAIT)
-		return -ETIMEDOUT;
-	n = recv(stream->fd, stream->data + stream->end, stream->capacity - stream->end,
-		 left_ms > BLOCKING_READ_MS ? 0 : MSG_DONTWAIT);
-	if (n < 0 && (errno == EAGAIN || errno == EINTR))
-		return wait_for(stream->fd, POLLIN, deadline_ms, -1);
+	if (stream->connecting)
+		return -EAGAIN;
+	if (queue_length(in) >= REPLY_BYTES_MAX)
+		return -EPROTO;
+	if (queue_reserve(in, READ_BYTES_MIN) < 0)
+		return -ENOMEM;
+	n = recv(stream->fd, in->data + in->end, in->capacity - in->end, 0);
 	if (n <= 0)
 		return n ? -errno : -ECONNRESET;
-	stream->end += (size_t)n;
+	in->end += (size_t)n;
 	return 0;
 }
 
-int gpuinfo_stream_read_line(struct stream *stream, int64_t deadline_ms, char **line, size_t *len)
+static char *find_newline(struct stream *stream)
+{
+	size_t from = stream->in.start + stream->searched;
+
+	if (from == stream->in.end)
+		return NULL;
+	stream->searched = queue_length(&stream->in);
+	return memchr(stream->in.data + from, '\n', stream->in.end - from);
+}
+
+int gpuinfo_stream_read_line(struct stream *stream, char **line, size_t *len)
 {
 	char *newline;
 
-	while (stream->scanned == stream->end ||
-	       !(newline = memchr(stream->data + stream->scanned, '\n',
-				  stream->end - stream->scanned))) {
-		int r;
+	while (!(newline = find_newline(stream))) {
+		int r = read_some(stream);
 
-		stream->scanned = stream->end;
-		r = read_some(stream, deadline_ms);
 		if (r < 0)
 			return r;
 	}
 	*newline = '\0';
-	*line = stream->data + stream->start;
+	*line = stream->in.data + stream->in.start;
 	*len = (size_t)(newline - *line);
-	stream->start = stream->scanned = stream->start + *len + 1;
+	stream->in.start += *len + 1;
+	stream->searched = 0;
+	return 0;
+}
+
+int gpuinfo_stream_wait(const struct stream *stream, int64_t deadline_ms)
+{
+	struct pollfd pollfd = { .fd = stream->fd, .events = POLLIN };
+	int64_t left_ms = deadline_ms - clock_now_ms();
+
+	if (left_ms < 0)
+		return -ETIMEDOUT;
+	if (poll(&pollfd, 1, (int)MIN(left_ms, INT_MAX - 1) + 1) < 0 && errno != EINTR)
+		return -errno;
 	return 0;
 }
