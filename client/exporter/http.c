@@ -3,59 +3,72 @@
 #include "client/common/metrics/metrics.h"
 #include "proto/util/alloc.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <microhttpd.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <sys/queue.h>
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 
-struct visitor {
-	TAILQ_ENTRY(visitor) link;
+/* Each holds at most one reply. One more closes the one that has gone longest without a request. */
+#define HTTP_CONNECTIONS_MAX 64
+/* This is the room for a request's line and headers. */
+#define HTTP_REQUEST_BYTES_MAX 16384
+
+struct peer {
+	TAILQ_ENTRY(peer) link;
 	int fd;
-	bool listed;
+	bool listed; /* false once it has been shut down */
 };
 
-static void unlist(struct http *http, struct visitor *visitor)
+struct http {
+	struct MHD_Daemon *server;
+	http_metrics_fn *write_metrics;
+	void *data;
+	TAILQ_HEAD(, peer) peers; /* by their last request, oldest first */
+	size_t peer_count;
+};
+
+static void remove_from_list(struct http *http, struct peer *peer)
 {
-	if (!visitor->listed)
+	if (!peer->listed)
 		return;
-	TAILQ_REMOVE(&http->visitors, visitor, link);
-	visitor->listed = false;
-	http->visitor_count--;
+	TAILQ_REMOVE(&http->peers, peer, link);
+	peer->listed = false;
+	http->peer_count--;
 }
 
 /*
- * libmicrohttpd stops accepting at its own limit, and each byte renews its timeout. So whoever
- * held every connection open could keep Prometheus out.
+ * libmicrohttpd stops accepting at its own limit, and each byte renews its timeout, so whoever held
+ * every connection open could keep Prometheus out. A full list therefore loses its oldest entry.
  */
-static void list_as_newest(struct http *http, struct visitor *visitor)
+static void move_to_end_of_list(struct http *http, struct peer *peer)
 {
-	unlist(http, visitor);
-	if (http->visitor_count == HTTP_CONNECTIONS_MAX) {
-		shutdown(TAILQ_FIRST(&http->visitors)->fd, SHUT_RDWR);
-		unlist(http, TAILQ_FIRST(&http->visitors));
+	remove_from_list(http, peer);
+	if (http->peer_count == HTTP_CONNECTIONS_MAX) {
+		shutdown(TAILQ_FIRST(&http->peers)->fd, SHUT_RDWR);
+		remove_from_list(http, TAILQ_FIRST(&http->peers));
 	}
-	TAILQ_INSERT_TAIL(&http->visitors, visitor, link);
-	visitor->listed = true;
-	http->visitor_count++;
+	TAILQ_INSERT_TAIL(&http->peers, peer, link);
+	peer->listed = true;
+	http->peer_count++;
 }
 
 static void on_connection(void *http, struct MHD_Connection *connection, void **context,
 			  enum MHD_ConnectionNotificationCode event)
 {
-	struct visitor *visitor = *context;
+	struct peer *peer = *context;
 
 	if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
-		unlist(http, visitor);
-		free(visitor);
+		remove_from_list(http, peer);
+		free(peer);
 		return;
 	}
-	*context = visitor = xcalloc(1, sizeof(*visitor));
-	visitor->fd =
+	*context = peer = xcalloc(1, sizeof(*peer));
+	peer->fd =
 		MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-	list_as_newest(http, visitor);
+	move_to_end_of_list(http, peer);
 }
 
 /* Takes @body's memory. */
@@ -78,7 +91,7 @@ static enum MHD_Result respond(struct MHD_Connection *connection, unsigned int s
 	return result;
 }
 
-static enum MHD_Result show_the_way(struct MHD_Connection *connection, unsigned int status)
+static enum MHD_Result respond_with_usage(struct MHD_Connection *connection, unsigned int status)
 {
 	struct buffer body = { 0 };
 
@@ -94,42 +107,52 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
 	struct buffer body = { 0 };
 
 	if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
-		return show_the_way(connection, MHD_HTTP_METHOD_NOT_ALLOWED);
+		return respond_with_usage(connection, MHD_HTTP_METHOD_NOT_ALLOWED);
 	/* A reply to the first call, which comes with the headers, would close the connection. */
 	if (!*state || *upload_len) {
 		*state = http;
 		return *upload_len ? MHD_NO : MHD_YES;
 	}
-	list_as_newest(http, MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
-				     ->socket_context);
+	move_to_end_of_list(http,
+			    MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+				    ->socket_context);
 	if (strcmp(path, "/metrics") != 0)
-		return show_the_way(connection,
-				    strcmp(path, "/") ? MHD_HTTP_NOT_FOUND : MHD_HTTP_OK);
-	http->write_metrics(&body);
+		return respond_with_usage(connection,
+					  strcmp(path, "/") ? MHD_HTTP_NOT_FOUND : MHD_HTTP_OK);
+	http->write_metrics(&body, http->data);
 	return respond(connection, MHD_HTTP_OK, METRICS_CONTENT_TYPE, &body);
 }
 
-int http_start(struct http *http, int listener_fd)
+struct http *http_new(int listener_fd, unsigned int idle_timeout_s, http_metrics_fn *write_metrics,
+		      void *data)
 {
 	struct MHD_OptionItem options[] = {
 		{ MHD_OPTION_LISTEN_SOCKET, listener_fd, NULL },
-		/* With room for those that are shut down but not yet closed. */
+		/* This leaves room for those that are shut down but not yet closed. */
 		{ MHD_OPTION_CONNECTION_LIMIT, (intptr_t)2 * HTTP_CONNECTIONS_MAX, NULL },
 		{ MHD_OPTION_CONNECTION_MEMORY_LIMIT, HTTP_REQUEST_BYTES_MAX, NULL },
-		{ MHD_OPTION_CONNECTION_TIMEOUT, http->idle_timeout_s, NULL },
+		{ MHD_OPTION_CONNECTION_TIMEOUT, idle_timeout_s, NULL },
 		{ MHD_OPTION_END, 0, NULL },
 	};
+	struct http *http = xcalloc(1, sizeof(*http));
 
-	TAILQ_INIT(&http->visitors);
+	http->write_metrics = write_metrics;
+	http->data = data;
+	TAILQ_INIT(&http->peers);
 	http->server = MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, http,
 					MHD_OPTION_ARRAY, options, MHD_OPTION_NOTIFY_CONNECTION,
 					on_connection, http, MHD_OPTION_END);
-	return http->server ? 0 : -EIO;
+	if (!http->server) {
+		free(http);
+		return NULL;
+	}
+	return http;
 }
 
-void http_stop(struct http *http)
+void http_free(struct http *http)
 {
 	MHD_stop_daemon(http->server);
+	free(http);
 }
 
 int http_get_fd(const struct http *http)

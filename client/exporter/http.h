@@ -3,25 +3,15 @@
 
 #include "proto/util/buffer.h"
 
-#include <sys/queue.h>
+struct http;
 
-/* Each holds at most one reply. One more closes the one that has gone longest without a request. */
-#define HTTP_CONNECTIONS_MAX 64
-/* For a request's line and headers. */
-#define HTTP_REQUEST_BYTES_MAX 16384
+/* Adds the body of a reply to GET /metrics. */
+typedef void http_metrics_fn(struct buffer *out, void *data);
 
-struct http {
-	void (*write_metrics)(struct buffer *out);
-	unsigned int idle_timeout_s;
-
-	struct MHD_Daemon *server;
-	TAILQ_HEAD(, visitor) visitors; /* by their last request, oldest first */
-	size_t visitor_count;
-};
-
-/* Call it once the first two members are set. Takes @listener_fd. Returns 0 or -EIO. */
-int http_start(struct http *http, int listener_fd);
-void http_stop(struct http *http);
+/* Takes @listener_fd. Returns NULL, with errno set, if the server cannot start. */
+struct http *http_new(int listener_fd, unsigned int idle_timeout_s, http_metrics_fn *write_metrics,
+		      void *data);
+void http_free(struct http *http);
 
 /* Call http_run() when the descriptor is readable, or after the timeout, which may be -1. */
 int http_get_fd(const struct http *http);

@@ -40,8 +40,8 @@ static int listen_on(const char *host, const char *port, struct error *err)
 	return r < 0 ? error_set(err, r, "%s", strerror(-r)) : r;
 }
 
-/* Returns the port, or NULL. */
-static const char *split(const char *address, char host[NI_MAXHOST])
+/* Sets @host and returns the port, or returns NULL if @address is malformed. */
+static const char *split_address(const char *address, char host[NI_MAXHOST])
 {
 	const char *colon = strrchr(address, ':');
 	int len = colon ? (int)(colon - address) : 0;
@@ -57,7 +57,7 @@ static const char *split(const char *address, char host[NI_MAXHOST])
 int listen_open(const char *address, struct error *err)
 {
 	char host[NI_MAXHOST];
-	const char *port = split(address, host);
+	const char *port = split_address(address, host);
 	int r;
 
 	if (!port)

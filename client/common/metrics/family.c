@@ -4,6 +4,14 @@
 
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
+/* Writes the samples of one family. */
+struct writer {
+	struct buffer *out;
+	const struct family *family;
+	bool has_heading;
+	struct buffer labels; /* of the next sample, separated by commas */
+};
+
 /* The format has no escape for other control characters, and the text may go to a terminal. */
 static void add_escaped(struct buffer *out, const char *text)
 {
@@ -20,50 +28,60 @@ static void add_escaped(struct buffer *out, const char *text)
 	}
 }
 
-static const char *key_of(const char *label)
+static const char *label_key(const char *label)
 {
 	const char *equals = strchr(label, '=');
 
 	return equals ? equals + 1 : label;
 }
 
-/* Each label is followed by a comma. An unknown one is left out. */
-static void add_labels(struct buffer *out, const char *const *labels, const json_t *object)
+/* A label whose value is unknown is left out. */
+static void add_label(struct buffer *labels, const char *label, const json_t *value)
 {
-	for (; labels && *labels; labels++) {
-		const json_t *value = json_object_get(object, key_of(*labels));
-
-		if (!json_is_string(value) && !json_is_integer(value))
-			continue;
-		buffer_add(out, *labels, strcspn(*labels, "="));
-		buffer_puts(out, "=\"");
-		if (json_is_string(value))
-			add_escaped(out, json_string_value(value));
-		else
-			buffer_add_json(out, value);
-		buffer_puts(out, "\",");
-	}
+	if (!json_is_string(value) && !json_is_integer(value))
+		return;
+	buffer_separate(labels, ",");
+	buffer_add(labels, label, strcspn(label, "="));
+	buffer_puts(labels, "=\"");
+	if (json_is_string(value))
+		add_escaped(labels, json_string_value(value));
+	else
+		buffer_add_uint(labels, (uint64_t)json_integer_value(value));
+	buffer_putc(labels, '"');
 }
 
-/* Enters into @found, under its labels, each object that @step and those after it lead to. */
-static void find_objects(const struct step *step, const json_t *object, struct buffer *labels,
-			 json_t *found)
+static void add_labels(struct buffer *labels, const char *const *names, const json_t *item)
 {
-	const json_t *member = step->key ? json_object_get(object, step->key) : NULL;
-	size_t len = labels->len;
+	for (; names && *names; names++)
+		add_label(labels, *names,
+			  json_is_string(item) ? item : json_object_get(item, label_key(*names)));
+}
 
-	if (!step->key && !json_object_getn(found, buffer_text(labels), len))
-		json_object_setn_nocheck(found, labels->data, len, (json_t *)object);
-	for (size_t i = 0; i < (json_is_object(member) ? 1 : json_array_size(member)); i++) {
-		const json_t *item = json_is_object(member) ? member : json_array_get(member, i);
+/* Enters into @found, under its labels, each item that the path from @step on leads to. */
+static void find_items(const struct step *step, const json_t *item, struct buffer *labels,
+		       json_t *found)
+{
+	size_t len = labels->len, count;
+	const json_t *member;
 
-		add_labels(labels, step->labels, item);
-		find_objects(step + 1, item, labels, found);
+	if (!step->key) {
+		if (!json_object_getn(found, buffer_text(labels), len))
+			json_object_setn_nocheck(found, labels->data, len, (json_t *)item);
+		return;
+	}
+	member = json_object_get(item, step->key);
+	count = json_is_array(member) ? json_array_size(member) : member != NULL;
+	for (size_t i = 0; i < count; i++) {
+		const json_t *inner = json_is_array(member) ? json_array_get(member, i) : member;
+
+		add_labels(labels, step->labels, inner);
+		find_items(step + 1, inner, labels, found);
 		labels->len = len;
 	}
 }
 
-static bool is_value(const json_t *value)
+/* A number that can pass 2^53 comes as a string of digits. */
+static bool is_number(const json_t *value)
 {
 	const char *text = json_string_value(value);
 
@@ -72,7 +90,7 @@ static bool is_value(const json_t *value)
 	return json_is_number(value) || json_is_boolean(value);
 }
 
-static void add_value(struct buffer *out, const json_t *value, double factor)
+static void add_number(struct buffer *out, const json_t *value, double factor)
 {
 	double number = json_number_value(value) * (factor ? factor : 1);
 
@@ -93,35 +111,6 @@ static void add_name(struct buffer *out, const char *before, const struct family
 	buffer_puts(out, family->name);
 }
 
-static void add_sample(struct buffer *out, const struct family *family, const char *labels,
-		       const json_t *object, const char *dimension, const json_t *value)
-{
-	if (!is_value(value))
-		return;
-	add_name(out, "", family);
-	buffer_putc(out, '{');
-	buffer_puts(out, labels);
-	add_labels(out, family->labels, object);
-	buffer_puts(out, dimension);
-	buffer_puts(out, out->data[--out->len] == ',' ? "} " : " ");
-	add_value(out, value, family->factor);
-	buffer_putc(out, '\n');
-}
-
-static void add_samples(struct buffer *out, const struct family *family, const char *labels,
-			const json_t *object)
-{
-	static const char *const dimensions[] = { "dimension=\"x\",", "dimension=\"y\",",
-						  "dimension=\"z\"," };
-	const json_t *value = family->key ? json_object_get(object, family->key) : json_true();
-
-	if (value && family->equals)
-		value = json_boolean(json_is(object, family->key, family->equals));
-	add_sample(out, family, labels, object, "", value);
-	for (size_t i = 0; json_is_array(value) && i < ARRAY_SIZE(dimensions); i++)
-		add_sample(out, family, labels, object, dimensions[i], json_array_get(value, i));
-}
-
 static void add_heading(struct buffer *out, const struct family *family)
 {
 	const char *suffix = strrchr(family->name, '_');
@@ -133,33 +122,81 @@ static void add_heading(struct buffer *out, const struct family *family)
 	buffer_puts(out, suffix && !strcmp(suffix, "_total") ? " counter\n" : " gauge\n");
 }
 
-static void add_family(struct buffer *out, const struct family *family, json_t *objects)
+static void write_sample(struct writer *writer, const json_t *value)
 {
-	size_t start = out->len, first_sample;
-	const char *labels;
-	json_t *object;
+	struct buffer *out = writer->out;
 
-	add_heading(out, family);
-	first_sample = out->len;
-	json_object_foreach(objects, labels, object)
-		add_samples(out, family, labels, object);
-	if (out->len == first_sample)
-		out->len = start;
+	if (!is_number(value))
+		return;
+	if (!writer->has_heading)
+		add_heading(out, writer->family);
+	writer->has_heading = true;
+	add_name(out, "", writer->family);
+	if (writer->labels.len) {
+		buffer_putc(out, '{');
+		buffer_add(out, writer->labels.data, writer->labels.len);
+		buffer_putc(out, '}');
+	}
+	buffer_putc(out, ' ');
+	add_number(out, value, writer->family->factor);
+	buffer_putc(out, '\n');
 }
 
-void families_write(const struct scope *scopes, const json_t *reply, struct buffer *out)
+static void write_each_position(struct writer *writer, const json_t *array)
 {
-	struct buffer labels = { 0 };
-	json_t *objects = json_object();
+	const char *const *names = writer->family->position_names;
+	size_t len = writer->labels.len;
 
-	for (const struct scope *scope = scopes; scope->families; scope++) {
-		json_object_clear(objects);
-		find_objects(scope->path, reply, &labels, objects);
-		for (const struct family *family = scope->families; family->name; family++)
-			add_family(out, family, objects);
+	for (size_t i = 0; i < json_array_size(array) && (!names || names[i]); i++) {
+		json_t *position = names ? json_string(names[i]) : json_integer((json_int_t)i);
+
+		add_label(&writer->labels, writer->family->position_label, position);
+		write_sample(writer, json_array_get(array, i));
+		writer->labels.len = len;
+		json_decref(position);
 	}
-	json_decref(objects);
-	buffer_free(&labels);
+}
+
+static void write_item(struct writer *writer, const char *labels, const json_t *item)
+{
+	const struct family *family = writer->family;
+	const json_t *value = family->key ? json_object_get(item, family->key) : json_true();
+
+	if (!value)
+		return;
+	writer->labels.len = 0;
+	buffer_puts(&writer->labels, labels);
+	add_labels(&writer->labels, family->labels, item);
+	if (family->position_label)
+		write_each_position(writer, value);
+	else if (family->equals)
+		write_sample(writer, json_boolean(json_is(item, family->key, family->equals)));
+	else
+		write_sample(writer, value);
+}
+
+static void write_scope(struct writer *writer, const struct scope *scope, const json_t *result)
+{
+	json_t *items = json_object(), *item;
+	const char *labels;
+
+	writer->labels.len = 0;
+	find_items(scope->path, result, &writer->labels, items);
+	for (writer->family = scope->families; writer->family->name; writer->family++) {
+		writer->has_heading = false;
+		json_object_foreach(items, labels, item)
+			write_item(writer, labels, item);
+	}
+	json_decref(items);
+}
+
+void families_write(const struct scope *scopes, const json_t *result, struct buffer *out)
+{
+	struct writer writer = { .out = out };
+
+	for (const struct scope *scope = scopes; scope->families; scope++)
+		write_scope(&writer, scope, result);
+	buffer_free(&writer.labels);
 }
 
 static void list_keys(json_t *keys, const char *key, const char *const *labels)
@@ -167,7 +204,7 @@ static void list_keys(json_t *keys, const char *key, const char *const *labels)
 	if (key && !json_has_text(keys, key))
 		json_array_append_new(keys, json_string(key));
 	for (; labels && *labels; labels++)
-		list_keys(keys, key_of(*labels), NULL);
+		list_keys(keys, label_key(*labels), NULL);
 }
 
 json_t *families_list_keys(const struct scope *scopes, const char *list)
@@ -175,13 +212,14 @@ json_t *families_list_keys(const struct scope *scopes, const char *list)
 	json_t *keys = json_array();
 
 	for (const struct scope *scope = scopes; scope->families; scope++) {
-		const char *inner = scope->path[1].key;
+		const struct step *outer = &scope->path[0], *inner = &scope->path[1];
 
-		if (!scope->path[0].key || strcmp(scope->path[0].key, list) != 0)
+		if (!outer->key || strcmp(outer->key, list) != 0)
 			continue;
-		list_keys(keys, inner, scope->path[0].labels);
-		for (const struct family *family = scope->families; !inner && family->name;
-		     family++)
+		list_keys(keys, inner->key, outer->labels);
+		if (inner->key)
+			continue;
+		for (const struct family *family = scope->families; family->name; family++)
 			list_keys(keys, family->key, family->labels);
 	}
 	return keys;
