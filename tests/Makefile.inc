@@ -2,7 +2,7 @@
 find_in_source = $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/,$(1))))
 
 # The simulator is also loaded into programs that have no sanitizer, so it is built without CFLAGS.
-SIM_DRIVER = $(addprefix tests/sim/driver/,drm.c faults.c kfd.c libc.c tree.c)
+SIM_DRIVER = $(call find_in_source,tests/sim/driver/*.c)
 SIM_INCLUDED = tests/sim/driver/sim.h tests/sim/driver/drm/drm.h
 SIM_SHARED = tests/sim/kfdsim.so tests/sim/standin-hsa.so
 SIM_CPPFLAGS = -D_GNU_SOURCE -I$(abs_srcdir) -I$(abs_srcdir)/tests/sim/driver $(DRM_CFLAGS) \
