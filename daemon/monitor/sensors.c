@@ -21,7 +21,6 @@ struct sensors {
 	char pci_address[32];
 	char hwmon[32]; /* where it was last found */
 	bool has_answered;
-	_Atomic uint64_t apu_memory_bytes;
 	struct held_files files;
 };
 
@@ -268,9 +267,8 @@ void sensors_free(struct sensors *sensors)
 	free(sensors);
 }
 
-void sensors_set_apu_memory(struct sensors *sensors, uint64_t bytes)
+void sensors_set_inventory(struct sensors *sensors UNUSED, const struct inventory *inventory UNUSED)
 {
-	sensors->apu_memory_bytes = bytes;
 }
 
 void sensors_read(struct sensors *sensors, unsigned int flags, struct sample *out)

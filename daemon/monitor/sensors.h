@@ -1,9 +1,10 @@
 /* The live readings of one physical GPU. A read may block for good, so it runs on a worker. */
 #pragma once
 
+#include "proto/model/inventory.h"
+
 #include <jansson.h>
 #include <stdbool.h>
-#include <stdint.h>
 
 enum sample_flag {
 	/*
@@ -38,10 +39,10 @@ struct sensors *sensors_new(const char *pci_address);
 void sensors_free(struct sensors *sensors);
 
 /*
- * For an APU: the size of the pool that KFD gives its jobs, summed over its partitions. It may
- * be called while another thread is in sensors_read().
+ * Takes note of what the readings depend on: the GPU's chip, its partition mode and an APU's
+ * memory pool. Call it for each new inventory, even while another thread is in sensors_read().
  */
-void sensors_set_apu_memory(struct sensors *sensors, uint64_t bytes);
+void sensors_set_inventory(struct sensors *sensors, const struct inventory *inventory);
 
 /* @flags are of enum sample_flag. Only one thread at a time may read the same sensors. */
 void sensors_read(struct sensors *sensors, unsigned int flags, struct sample *out);

@@ -1,7 +1,14 @@
 #include "daemon/probe/attribute.h"
 
+#include "proto/model/field-attributes.h"
 #include "proto/util/json.h"
 #include "proto/util/text.h"
+
+#define CHECK_NUMBER(name, number) _Static_assert(HSA_##name == (number), "HSA_" #name " differs");
+HSA_ATTRIBUTES(CHECK_NUMBER)
+#if HSA_AMD_INTERFACE_VERSION_MINOR >= 6
+NEWER_HSA_ATTRIBUTES(CHECK_NUMBER)
+#endif
 
 /* Zeroed first, so that on a little-endian machine an integer of any width reads as u64. */
 union raw {

@@ -1,6 +1,6 @@
 libproto_a_SOURCES += \
 	proto/model/field.c proto/model/field.h \
-	proto/model/field-tables.c \
+	proto/model/field-attributes.h proto/model/field-tables.c \
 	proto/model/inventory.c proto/model/inventory.h \
 	proto/model/problem.c proto/model/problem.h \
 	proto/model/selection.c proto/model/selection.h \
