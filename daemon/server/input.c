@@ -1,76 +1,108 @@
-#include "daemon/server/internal.h"
+#include "daemon/server/input.h"
+
+#include "proto/wire/protocol.h"
 
 #include <sys/param.h>
 
 #define READ_BYTES 16384
-/* While memory is tight, pipelined requests are left in the client's socket. */
-#define TIGHT_READ_BYTES 1024
+#define SPARING_READ_BYTES 1024
 
-size_t input_held(const struct conn *conn)
+void input_free(struct input *input)
 {
-	return conn->in.len - conn->in_start;
+	buffer_free(&input->bytes);
 }
 
-bool input_is_midway(const struct conn *conn)
+static size_t held_bytes(const struct input *input)
 {
-	return input_held(conn) || conn->discarding;
+	return input->bytes.len - input->start;
 }
 
-/* A long request still comes in few reads, since each may double what there is. */
-static size_t read_size(const struct conn *conn)
+/* Extends line_len up to the newline, or over all that there is. */
+static void find_line_end(struct input *input)
 {
-	size_t wanted = MAX(input_held(conn), TIGHT_READ_BYTES);
+	size_t unseen = held_bytes(input) - input->line_len;
+	const char *from, *newline;
 
-	return quota_is_tight(conn) ? MIN(wanted, READ_BYTES) : READ_BYTES;
+	if (!unseen)
+		return;
+	from = input->bytes.data + input->start + input->line_len;
+	newline = memchr(from, '\n', unseen);
+	input->line_len += newline ? (size_t)(newline - from) : unseen;
 }
 
-void input_receive(struct conn *conn)
+void input_read(struct input *input, int fd, bool sparingly)
 {
 	char bytes[READ_BYTES], *start = bytes;
-	ssize_t n = recv(conn->fd, bytes, conn->discarding ? sizeof(bytes) : read_size(conn),
-			 MSG_DONTWAIT);
+	size_t wanted = sizeof(bytes);
+	ssize_t n;
 
+	/* A long request still takes few reads, since each may double what there is. */
+	if (sparingly && !input->skipping)
+		wanted = MIN(wanted, MAX(held_bytes(input), SPARING_READ_BYTES));
+	n = recv(fd, bytes, wanted, MSG_DONTWAIT);
 	if (n <= 0) {
-		conn->in_ended = n == 0 || errno != EAGAIN;
+		input->ended = n == 0 || errno != EAGAIN;
 		return;
 	}
-	if (conn->discarding) {
-		start = memchr(bytes, '\n', (size_t)n);
-		if (!start++)
+	if (input->skipping) {
+		const char *newline = memchr(bytes, '\n', (size_t)n);
+
+		if (!newline)
 			return;
-		conn->discarding = false;
-		conn->stalled_at = 0;
+		start += newline - bytes + 1;
+		input->skipping = false;
 	}
-	buffer_add(&conn->in, start, (size_t)(bytes + n - start));
+	buffer_add(&input->bytes, start, (size_t)(bytes + n - start));
+	find_line_end(input);
 }
 
-bool input_find_line(const struct conn *conn, size_t *len)
+static bool has_newline(const struct input *input)
 {
-	size_t held = input_held(conn);
-	const char *start = held ? conn->in.data + conn->in_start : NULL;
-	const char *newline = held ? memchr(start, '\n', held) : NULL;
-
-	*len = newline ? (size_t)(newline - start) : held;
-	return newline || (held && conn->in_ended) || held > REQUEST_BYTES_MAX;
+	return input->line_len < held_bytes(input);
 }
 
-void input_consume_line(struct conn *conn, size_t len)
+bool input_has_line(const struct input *input)
 {
-	conn->in_start += len;
-	conn->discarding = !input_held(conn) && !conn->in_ended;
-	conn->in_start += input_held(conn) > 0;
-	conn->line = (struct rpc_line){ 0 };
-	conn->stalled_at = 0;
+	return has_newline(input) || (input->line_len && input->ended) ||
+	       input->line_len > REQUEST_BYTES_MAX;
 }
 
-void input_trim(struct conn *conn)
+const char *input_line(const struct input *input, size_t *len)
 {
-	struct buffer rest = { 0 };
+	*len = input->line_len;
+	return input_has_line(input) ? input->bytes.data + input->start : NULL;
+}
 
-	if (!conn->in_start)
-		return;
-	buffer_add(&rest, conn->in.data + conn->in_start, input_held(conn));
-	buffer_free(&conn->in);
-	conn->in = rest;
-	conn->in_start = 0;
+void input_consume_line(struct input *input)
+{
+	input->skipping = !has_newline(input) && !input->ended;
+	input->start += input->line_len + has_newline(input);
+	input->line_len = 0;
+	find_line_end(input);
+	if (!input_has_line(input)) {
+		buffer_consume(&input->bytes, input->start);
+		buffer_shrink(&input->bytes);
+		input->start = 0;
+	}
+}
+
+bool input_is_one_line(const struct input *input, size_t len_max)
+{
+	return input_has_line(input) && input->line_len <= len_max &&
+	       held_bytes(input) <= input->line_len + 1;
+}
+
+bool input_is_empty(const struct input *input)
+{
+	return !held_bytes(input) && !input->skipping;
+}
+
+bool input_has_ended(const struct input *input)
+{
+	return input->ended;
+}
+
+size_t input_memory_bytes(const struct input *input)
+{
+	return input->bytes.capacity;
 }

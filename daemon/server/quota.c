@@ -1,194 +1,195 @@
+#include "daemon/server/quota.h"
+
 #include "daemon/server/budget.h"
-#include "daemon/server/internal.h"
 #include "proto/util/alloc.h"
 
-#include <malloc.h>
+#include <errno.h>
+#include <stdlib.h>
 #include <sys/param.h>
-#include <sys/resource.h>
+#include <sys/queue.h>
 
 #define ROOT 0
-/* Less is not worth giving back. */
-#define TRIM_BYTES_MIN (256 << 10)
 
-void quota_init(struct server *server)
+struct account {
+	TAILQ_ENTRY(account) link;
+	struct user *user;
+	void *owner;
+	struct account_usage usage;
+};
+
+/* A user exists while it has an account. */
+struct user {
+	LIST_ENTRY(user) link;
+	struct quota *quota;
+	uid_t uid;
+	TAILQ_HEAD(, account) accounts;
+	size_t count, bytes;
+};
+
+struct quota {
+	LIST_HEAD(, user) users; /* the latest first */
+	size_t count, bytes;
+	size_t count_max, count_per_user_max;
+};
+
+struct quota *quota_new(size_t descriptors)
 {
-	struct rlimit limit = { 0 };
-	size_t descriptors;
+	struct quota *quota = xcalloc(1, sizeof(*quota));
+	size_t reserved = MIN(descriptors * 3 / 4, DESCRIPTORS_RESERVED);
 
-	getrlimit(RLIMIT_NOFILE, &limit);
-	descriptors = MIN(limit.rlim_max, CONNECTIONS_MAX + DESCRIPTORS_RESERVED + GPUS_MAX * 4);
-	limit.rlim_cur = descriptors;
-	setrlimit(RLIMIT_NOFILE, &limit);
-	server->connections_max =
-		MIN(CONNECTIONS_MAX, descriptors - MIN(descriptors * 3 / 4, DESCRIPTORS_RESERVED));
-	server->connections_per_uid_max = MIN(CONNECTIONS_PER_UID_MAX, server->connections_max / 2);
-	LIST_INIT(&server->peers);
+	quota->count_max = MIN(CONNECTIONS_MAX, descriptors - reserved);
+	quota->count_per_user_max = MIN(CONNECTIONS_PER_UID_MAX, quota->count_max / 2);
+	return quota;
 }
 
-static struct peer *find_or_add(struct server *server, uid_t uid)
+void quota_free(struct quota *quota)
 {
-	struct peer *peer;
-
-	LIST_FOREACH(peer, &server->peers, link)
-		if (peer->uid == uid)
-			return peer;
-	peer = xcalloc(1, sizeof(*peer));
-	peer->uid = uid;
-	TAILQ_INIT(&peer->conns);
-	LIST_INSERT_HEAD(&server->peers, peer, link);
-	return peer;
+	free(quota);
 }
 
-/* Of equals, the one that came first, and root only if there is no other. */
-static struct peer *most_connected(struct server *server)
+static struct user *find_user(const struct quota *quota, uid_t uid)
 {
-	struct peer *peer, *most = LIST_FIRST(&server->peers);
+	struct user *user;
 
-	LIST_FOREACH(peer, &server->peers, link)
-		if (peer->conn_count > most->conn_count ||
-		    (peer->conn_count == most->conn_count && peer->uid != ROOT))
-			most = peer;
+	LIST_FOREACH(user, &quota->users, link)
+		if (user->uid == uid)
+			break;
+	return user;
+}
+
+/* In a tie this is the user who came first, and root only if there is no other. */
+static const struct user *user_with_most_accounts(const struct quota *quota)
+{
+	const struct user *user, *most = LIST_FIRST(&quota->users);
+
+	LIST_FOREACH(user, &quota->users, link)
+		if (user->count > most->count || (user->count == most->count && user->uid != ROOT))
+			most = user;
 	return most;
 }
 
-/* Probably one that was leaked. Subscribers are quiet by nature, and go last. */
-static struct conn *least_missed(const struct peer *peer)
+/* Its client has probably leaked it. Subscribers are quiet by nature, so they are chosen last. */
+static const struct account *longest_idle_account(const struct user *user)
 {
-	struct conn *conn, *least = TAILQ_FIRST(&peer->conns);
+	const struct account *account, *idlest = TAILQ_FIRST(&user->accounts);
 
-	TAILQ_FOREACH(conn, &peer->conns, link)
-		if (conn->subscribed == least->subscribed ? conn->active_at < least->active_at
-							  : least->subscribed)
-			least = conn;
-	return least;
+	TAILQ_FOREACH(account, &user->accounts, link) {
+		const struct account_usage *a = &account->usage, *b = &idlest->usage;
+
+		if (a->subscribed == b->subscribed ? a->active_at < b->active_at : b->subscribed)
+			idlest = account;
+	}
+	return idlest;
 }
 
-/*
- * When all connections are taken, the user with the most gives one up: for root, for a user who
- * has fewer, and for one who has none, since subordinate UIDs let one person be thousands of users.
- */
-static bool make_room(struct server *server, const struct peer *newcomer)
+int quota_admit(const struct quota *quota, uid_t uid, void **displaced, struct error *err)
 {
-	const struct peer *most = most_connected(server);
+	const struct user *user = find_user(quota, uid), *most;
+	bool is_limited = user && uid != ROOT;
 
-	if (newcomer->uid != ROOT && newcomer->conn_count &&
-	    most->conn_count <= newcomer->conn_count + 1)
-		return false;
-	conn_drop(least_missed(most), RPC_BUSY,
-		  "too many connections, and this user has the most; close some");
-	return true;
+	*displaced = NULL;
+	if (is_limited && user->count >= quota->count_per_user_max)
+		return error_set(err, -EBUSY,
+				 "too many connections: the limit is %zu for each user; close some",
+				 quota->count_per_user_max);
+	if (quota->count < quota->count_max)
+		return 0;
+	/*
+	 * All connections are taken, so the user with the most gives one up: for root, for a user
+	 * who has fewer, and for any user who has none. Without that last rule, one person with
+	 * thousands of subordinate UIDs could lock everyone else out.
+	 */
+	most = user_with_most_accounts(quota);
+	if (is_limited && most->count <= user->count + 1)
+		return error_set(err, -EBUSY,
+				 "too many connections: the limit is %zu; try again later",
+				 quota->count_max);
+	*displaced = longest_idle_account(most)->owner;
+	return 0;
 }
 
-struct peer *quota_admit(struct server *server, uid_t uid, struct error *err)
+struct account *account_open(struct quota *quota, uid_t uid, void *owner)
 {
-	struct peer *peer = find_or_add(server, uid);
+	struct account *account = xmalloc(sizeof(*account));
+	struct user *user = find_user(quota, uid);
 
-	server->has_idle_peers |= !peer->conn_count;
-	if (uid != ROOT && peer->conn_count >= server->connections_per_uid_max)
-		error_format(err,
-			     "too many connections: the limit is %zu for each user; close some",
-			     server->connections_per_uid_max);
-	else if (server->stats.connections >= server->connections_max && !make_room(server, peer))
-		error_format(err, "too many connections: the limit is %zu; try again later",
-			     server->connections_max);
-	else
-		return peer;
-	return NULL;
+	if (!user) {
+		user = xmalloc(sizeof(*user));
+		*user = (struct user){ .quota = quota, .uid = uid };
+		TAILQ_INIT(&user->accounts);
+		LIST_INSERT_HEAD(&quota->users, user, link);
+	}
+	*account = (struct account){ .user = user, .owner = owner };
+	TAILQ_INSERT_TAIL(&user->accounts, account, link);
+	user->count++;
+	quota->count++;
+	return account;
 }
 
-static void set_queued(struct conn *conn, size_t bytes)
+void account_close(struct account *account)
 {
-	conn->peer->queued_bytes += bytes - conn->queued_bytes;
-	conn->server->queued_bytes += bytes - conn->queued_bytes;
-	conn->queued_bytes = bytes;
+	struct user *user = account->user;
+
+	account_update(account, &(struct account_usage){ 0 });
+	TAILQ_REMOVE(&user->accounts, account, link);
+	free(account);
+	user->quota->count--;
+	if (!--user->count) {
+		LIST_REMOVE(user, link);
+		free(user);
+	}
 }
 
-/* The one that has the most to answer for: its bytes, times how long it has kept us waiting. */
-static void drop_worst(struct peer *peer)
+void account_update(struct account *account, const struct account_usage *usage)
 {
-	struct conn *conn, *worst = NULL;
+	account->user->bytes += usage->bytes - account->usage.bytes;
+	account->user->quota->bytes += usage->bytes - account->usage.bytes;
+	account->usage = *usage;
+}
+
+bool account_is_throttled(const struct account *account)
+{
+	const struct user *user = account->user;
+
+	return user->bytes > THROTTLE_BYTES_PER_UID || user->quota->bytes > THROTTLE_BYTES;
+}
+
+/* The cost of an account is its bytes, times how long its client has kept us waiting. */
+static const struct account *costliest_account(const struct user *user, uint64_t now)
+{
+	const struct account *account, *costliest = TAILQ_FIRST(&user->accounts);
 	uint64_t highest = 0;
 
-	TAILQ_FOREACH(conn, &peer->conns, link) {
-		uint64_t waited_ms =
-			conn->stalled_at ? uv_now(conn->poll.loop) - conn->stalled_at + 1 : 0;
-		uint64_t blame = conn->queued_bytes * (waited_ms + 1);
+	TAILQ_FOREACH(account, &user->accounts, link) {
+		const struct account_usage *usage = &account->usage;
+		uint64_t waited_ms = usage->stalled_at ? now - usage->stalled_at + 1 : 0;
+		uint64_t cost = usage->bytes * (waited_ms + 1);
 
-		if (blame >= highest) {
-			highest = blame;
-			worst = conn;
+		if (cost >= highest) {
+			highest = cost;
+			costliest = account;
 		}
 	}
-	if (worst)
-		conn_drop(worst, RPC_LIMIT, "too much is queued for this user; read the replies");
+	return costliest;
 }
 
-static struct peer *largest_holder(struct server *server)
+static const struct user *user_with_most_bytes(const struct quota *quota)
 {
-	struct peer *peer, *largest = LIST_FIRST(&server->peers);
+	const struct user *user, *most = LIST_FIRST(&quota->users);
 
-	LIST_FOREACH(peer, &server->peers, link)
-		if (peer->queued_bytes > largest->queued_bytes)
-			largest = peer;
-	return largest;
+	LIST_FOREACH(user, &quota->users, link)
+		if (user->bytes > most->bytes)
+			most = user;
+	return most;
 }
 
-bool quota_is_tight(const struct conn *conn)
+void *account_find_victim(const struct account *account, uint64_t now)
 {
-	return conn->peer->queued_bytes > TIGHT_BYTES_PER_UID ||
-	       conn->server->queued_bytes > TIGHT_BYTES;
-}
+	const struct user *user = account->user;
 
-void quota_charge(struct conn *conn)
-{
-	set_queued(conn, conn->in.capacity + conn->out.capacity);
-	while (conn->peer->queued_bytes > QUEUED_BYTES_PER_UID_MAX)
-		drop_worst(conn->peer);
-	while (conn->server->queued_bytes > QUEUED_BYTES_MAX)
-		drop_worst(largest_holder(conn->server));
-}
-
-void quota_release(struct conn *conn)
-{
-	set_queued(conn, 0);
-	TAILQ_REMOVE(&conn->peer->conns, conn, link);
-	conn->server->stats.connections--;
-	conn->server->has_idle_peers |= !--conn->peer->conn_count;
-}
-
-static void forget_idle_peers(struct server *server)
-{
-	struct peer *next = server->has_idle_peers ? LIST_FIRST(&server->peers) : NULL;
-
-	server->has_idle_peers = false;
-	for (struct peer *peer = next; peer; peer = next) {
-		next = LIST_NEXT(peer, link);
-		if (!peer->conn_count) {
-			LIST_REMOVE(peer, link);
-			free(peer);
-		}
-	}
-}
-
-static bool has_shrunk(struct server *server)
-{
-	size_t bytes = server->queued_bytes + server->stats.connections * sizeof(struct conn);
-
-	server->peak_bytes = MAX(server->peak_bytes, bytes);
-	return server->peak_bytes > 2 * bytes + TRIM_BYTES_MIN;
-}
-
-void quota_end_pass(struct server *server)
-{
-	forget_idle_peers(server);
-	if (has_shrunk(server))
-		server_sweep_soon(server);
-}
-
-void quota_trim(struct server *server)
-{
-	if (!has_shrunk(server))
-		return;
-	server->peak_bytes = 0;
-	malloc_trim(0);
+	if (user->bytes > QUEUED_BYTES_PER_UID_MAX)
+		return costliest_account(user, now)->owner;
+	if (user->quota->bytes > QUEUED_BYTES_MAX)
+		return costliest_account(user_with_most_bytes(user->quota), now)->owner;
+	return NULL;
 }

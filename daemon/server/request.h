@@ -32,8 +32,8 @@ struct request {
 struct handler {
 	/*
 	 * Sets *result to a new reference and returns 0, or fails with a negative errno and a
-	 * message. With -EAGAIN, which needs no message, it is called again after server_wake().
-	 * It may leave *result NULL for a notification.
+	 * message. With -EAGAIN, which needs no message, it is called again after server_wake(),
+	 * and perhaps sooner. It may leave *result NULL for a notification.
 	 */
 	int (*answer)(void *data, struct request *request, json_t **result, struct error *err);
 

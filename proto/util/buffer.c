@@ -21,6 +21,16 @@ void buffer_free(struct buffer *buffer)
 	*buffer = (struct buffer){ 0 };
 }
 
+void buffer_shrink(struct buffer *buffer)
+{
+	if (!buffer->len) {
+		buffer_free(buffer);
+		return;
+	}
+	buffer->capacity = buffer->len + 1;
+	buffer->data = xreallocarray(buffer->data, buffer->capacity, 1);
+}
+
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
 	size_t room = 128;

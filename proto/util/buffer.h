@@ -16,6 +16,9 @@ struct buffer {
 void buffer_grow(struct buffer *buffer, size_t room);
 void buffer_free(struct buffer *buffer);
 
+/* Gives back the memory that the content does not need. */
+void buffer_shrink(struct buffer *buffer);
+
 /* Makes room for @room more bytes and a NUL, and returns where they go. */
 static inline char *buffer_reserve(struct buffer *buffer, size_t room)
 {

@@ -5,6 +5,14 @@
 
 #define PARSE_FLAGS (JSON_DECODE_ANY | JSON_ALLOW_NUL)
 
+struct response {
+	bool is_due;	  /* false for a notification */
+	const json_t *id; /* or NULL */
+	json_t *result;
+	enum rpc_code code; /* of the error, if the request failed */
+	struct error error;
+};
+
 static void write_start(struct buffer *out, const json_t *id)
 {
 	buffer_puts(out, REPLY_PREFIX);
@@ -36,6 +44,8 @@ static void write_result(struct buffer *out, const json_t *id, const json_t *res
 	if (result == cache->result) {
 		if (!cache->text.len)
 			buffer_add_json(&cache->text, result);
+		/* With room for the end of the line, the buffer need not grow a second time. */
+		buffer_reserve(out, cache->text.len + strlen("}]\n"));
 		buffer_add(out, cache->text.data, cache->text.len);
 	} else {
 		buffer_add_json(out, result);
@@ -57,13 +67,16 @@ void rpc_write_refusal(struct buffer *out, enum rpc_code code, const char *messa
 	buffer_putc(out, '\n');
 }
 
-/* jansson spends 80 times a text's size on "[{},{},...]", so it must not see just anything. */
+/* This runs before jansson sees the text, which would spend 80 times its size on "[{},{},...]". */
 static int check_limits(const char *text, size_t len, struct error *err)
 {
 	bool quoted = false, is_batch = false;
 	size_t values = 1, requests = 1;
 	int depth = 0;
 
+	if (len > REQUEST_BYTES_MAX)
+		return error_set(err, -E2BIG, "the request is longer than %d bytes",
+				 REQUEST_BYTES_MAX);
 	for (size_t i = 0; i < len && depth <= REQUEST_DEPTH_MAX; i++) {
 		if (quoted && text[i] == '\\') {
 			i++;
@@ -92,13 +105,21 @@ static int check_limits(const char *text, size_t len, struct error *err)
 	return 0;
 }
 
+static bool is_valid_id(const json_t *id)
+{
+	return json_is_string(id) || json_is_number(id) || json_is_null(id);
+}
+
 /* Returns what is wrong with @request, or NULL. */
-static const char *find_flaw(const json_t *request)
+static const char *why_invalid(const json_t *request)
 {
 	const json_t *method = json_object_get(request, "method");
 	const json_t *params = json_object_get(request, "params");
 	const json_t *version = json_object_get(request, "jsonrpc");
+	const json_t *id = json_object_get(request, "id");
 
+	if (id && !is_valid_id(id))
+		return "'id' must be a string, a number or null";
 	if (!json_is_object(request))
 		return "a request must be an object";
 	if (!json_is(request, "jsonrpc", "2.0") || json_string_length(version) != 3)
@@ -119,35 +140,52 @@ static const char *method_name(const json_t *request)
 	return strlen(name) == json_string_length(method) ? name : "";
 }
 
-/* Adds the reply, if the request is due one, and returns false if it has to wait. */
-static bool answer(const json_t *request, struct rpc_step *step)
+static enum rpc_outcome dispatch(const struct rpc_server *server, const json_t *request,
+				 struct response *response)
 {
 	const json_t *id = json_object_get(request, "id");
-	const char *flaw = find_flaw(request);
-	struct buffer *out = step->out;
-	json_t *result = NULL;
+	const char *invalid = why_invalid(request);
 	struct rpc_call call;
-	struct error err;
 	int r;
 
-	if (id && !json_is_string(id) && !json_is_number(id) && !json_is_null(id)) {
-		flaw = "'id' must be a string, a number or null";
-		id = NULL;
-	}
-	if (flaw) {
-		step->failed = true;
-		write_error(out, id, RPC_INVALID_REQUEST, flaw);
-		return true;
+	response->id = is_valid_id(id) ? id : NULL;
+	response->is_due = id || invalid;
+	if (invalid) {
+		response->code = RPC_INVALID_REQUEST;
+		return error_set(&response->error, RPC_FAILED, "%s", invalid);
 	}
 	call = (struct rpc_call){ method_name(request), json_object_get(request, "params"), !id };
-	r = step->handler(step->data, &call, &result, &err);
-	if (r == 0 && id)
-		write_result(out, id, result, step->cache);
-	json_decref(result);
-	step->failed = r < 0 && r != -EAGAIN;
-	if (step->failed && id)
-		write_error(out, id, rpc_code_from_errno(r), err.message);
-	return r != -EAGAIN;
+	r = server->handler(server->data, &call, &response->result, &response->error);
+	if (r == 0)
+		return RPC_ANSWERED;
+	response->code = rpc_code_from_errno(r);
+	return r == -EAGAIN ? RPC_DEFERRED : RPC_FAILED;
+}
+
+static enum rpc_outcome answer(const struct rpc_server *server, struct rpc_line *line,
+			       const json_t *request, struct buffer *out)
+{
+	struct response response = { 0 };
+	enum rpc_outcome outcome = dispatch(server, request, &response);
+
+	if (outcome != RPC_DEFERRED && response.is_due) {
+		if (line->batch_position)
+			buffer_putc(out, line->has_reply ? ',' : '[');
+		line->has_reply = true;
+		if (outcome == RPC_FAILED)
+			write_error(out, response.id, response.code, response.error.message);
+		else
+			write_result(out, response.id, response.result, server->cache);
+	}
+	json_decref(response.result);
+	return outcome;
+}
+
+static void finish_line(struct rpc_line *line, struct buffer *out)
+{
+	if (line->has_reply)
+		buffer_puts(out, line->batch_position ? "]\n" : "\n");
+	*line = (struct rpc_line){ 0 };
 }
 
 static size_t skip_space(const char *text, size_t len, size_t position)
@@ -157,82 +195,72 @@ static size_t skip_space(const char *text, size_t len, size_t position)
 	return position;
 }
 
-static enum rpc_progress step_batch(struct rpc_line *line, const char *text, size_t len,
-				    struct rpc_step *step)
+/* The whole batch has been parsed once before, so each of its elements is valid JSON. */
+static enum rpc_outcome answer_in_batch(const struct rpc_server *server, struct rpc_line *line,
+					const char *text, size_t len, struct buffer *out)
 {
 	json_error_t parsed;
-	json_t *request = json_loadb(text + line->position, len - line->position,
+	json_t *request = json_loadb(text + line->batch_position, len - line->batch_position,
 				     PARSE_FLAGS | JSON_DISABLE_EOF_CHECK, &parsed);
-	size_t start = step->out->len, next;
-	bool done;
+	size_t end = skip_space(text, len, line->batch_position + (size_t)parsed.position);
+	enum rpc_outcome outcome = answer(server, line, request, out);
 
-	buffer_putc(step->out, line->answered ? ',' : '[');
-	done = answer(request, step);
 	json_decref(request);
-	if (step->out->len == start + 1)
-		step->out->len = start;
+	if (outcome == RPC_DEFERRED)
+		return outcome;
+	if (end < len && text[end] == ',')
+		line->batch_position = end + 1;
 	else
-		line->answered = true;
-	if (!done)
-		return RPC_WAIT;
-	next = skip_space(text, len, line->position + (size_t)parsed.position);
-	if (next < len && text[next] == ',') {
-		line->position = next + 1;
-		return RPC_MORE;
-	}
-	if (line->answered)
-		buffer_puts(step->out, "]\n");
-	return RPC_DONE;
+		finish_line(line, out);
+	return outcome;
 }
 
-/* Returns the parsed line, or NULL after adding the reply. */
+/* Returns the parsed line, or NULL after adding the refusal. */
 static json_t *parse_line(const char *text, size_t len, struct buffer *out)
 {
-	enum rpc_code code = RPC_LIMIT;
 	json_error_t parsed;
 	struct error err;
-	json_t *json = NULL;
+	json_t *json;
 
 	if (check_limits(text, len, &err) < 0) {
-		/* The message is set. */
-	} else if (!(json = json_loadb(text, len, PARSE_FLAGS, &parsed))) {
-		code = RPC_PARSE_ERROR;
-		error_format(&err, "bad JSON at byte %d: %s", parsed.position, parsed.text);
-	} else if (json_is_array(json) && !json_array_size(json)) {
-		code = RPC_INVALID_REQUEST;
-		error_format(&err, "the batch is empty");
-	} else {
-		return json;
+		rpc_write_refusal(out, RPC_LIMIT, err.message);
+		return NULL;
 	}
-	rpc_write_refusal(out, code, err.message);
-	json_decref(json);
-	return NULL;
+	json = json_loadb(text, len, PARSE_FLAGS, &parsed);
+	if (!json) {
+		error_format(&err, "bad JSON at byte %d: %s", parsed.position, parsed.text);
+		rpc_write_refusal(out, RPC_PARSE_ERROR, err.message);
+	} else if (json_is_array(json) && !json_array_size(json)) {
+		rpc_write_refusal(out, RPC_INVALID_REQUEST, "the batch is empty");
+		json_decref(json);
+		return NULL;
+	}
+	return json;
 }
 
-enum rpc_progress rpc_step(struct rpc_line *line, const char *text, size_t len,
-			   struct rpc_step *step)
+enum rpc_outcome rpc_answer_next(const struct rpc_server *server, struct rpc_line *line,
+				 const char *text, size_t len, struct buffer *out)
 {
-	size_t first = skip_space(text, len, 0), start = step->out->len;
+	enum rpc_outcome outcome;
+	size_t start;
 	json_t *json;
-	bool done;
 
-	if (line->position)
-		return step_batch(line, text, len, step);
-	if (first == len)
-		return RPC_DONE;
-	json = parse_line(text, len, step->out);
-	if (!json) {
-		step->failed = true;
-		return RPC_DONE;
-	}
+	if (line->batch_position)
+		return answer_in_batch(server, line, text, len, out);
+	start = skip_space(text, len, 0);
+	/* A blank line gets no reply, unless it is too long. */
+	if (start == len && len <= REQUEST_BYTES_MAX)
+		return RPC_ANSWERED;
+	json = parse_line(text, len, out);
+	if (!json)
+		return RPC_FAILED;
 	if (json_is_array(json)) {
 		json_decref(json);
-		line->position = first + 1;
-		return step_batch(line, text, len, step);
+		line->batch_position = start + 1;
+		return answer_in_batch(server, line, text, len, out);
 	}
-	done = answer(json, step);
+	outcome = answer(server, line, json, out);
 	json_decref(json);
-	if (step->out->len > start)
-		buffer_putc(step->out, '\n');
-	return done ? RPC_DONE : RPC_WAIT;
+	finish_line(line, out);
+	return outcome;
 }

@@ -30,34 +30,35 @@ struct rpc_cache {
 /* Keeps a reference to @result in place of the last one. NULL empties the cache. */
 void rpc_cache_set(struct rpc_cache *cache, json_t *result);
 
-/*
- * Progress through a line. It holds no parsed JSON, so a batch that is waiting for its turn
- * costs no more than its text. Zero it for each new line.
- */
-struct rpc_line {
-	size_t position; /* of the batch's next element; 0 before the first step */
-	bool answered;	 /* some element of the batch has had a reply */
-};
-
-enum rpc_progress {
-	RPC_DONE,
-	RPC_MORE, /* of the batch is left */
-	RPC_WAIT, /* the handler said -EAGAIN */
-};
-
-struct rpc_step {
+struct rpc_server {
 	rpc_handler_fn *handler;
 	void *data;
-	struct buffer *out;
 	struct rpc_cache *cache;
-	bool failed; /* set if the request was answered with an error */
 };
 
-/* Answers the line, or the next element if it is a batch. @text has no newline. */
-enum rpc_progress rpc_step(struct rpc_line *line, const char *text, size_t len,
-			   struct rpc_step *step);
+/*
+ * The progress through a batch. It holds no parsed JSON, so a batch that waits for its turn costs
+ * no more than its text. It starts as zeroes, and is so again whenever a line is finished.
+ */
+struct rpc_line {
+	size_t batch_position; /* where the next request starts */
+	bool has_reply;	       /* the batch's reply has been begun */
+};
 
-/* Adds a whole line. */
+enum rpc_outcome {
+	RPC_ANSWERED,
+	RPC_FAILED,   /* it was answered with an error */
+	RPC_DEFERRED, /* the handler said -EAGAIN, and nothing was added */
+};
+
+/*
+ * Answers the line @text, which has no newline, or the next request in it if it is a batch. What is
+ * due to the client is added to @out.
+ */
+enum rpc_outcome rpc_answer_next(const struct rpc_server *server, struct rpc_line *line,
+				 const char *text, size_t len, struct buffer *out);
+
+/* Adds a whole line with a notification. */
 void rpc_write_notification(struct buffer *out, const char *method, const json_t *params);
 
 /* Adds a whole line with an error that belongs to no request. */

@@ -67,9 +67,11 @@ static void answer_line(const char *text, size_t len)
 	struct buffer out = { 0 };
 	struct rpc_cache cache = { 0 };
 	bool waits = false;
-	struct rpc_step step = { .handler = on_call, .data = &waits, .out = &out, .cache = &cache };
+	const struct rpc_server server = { on_call, &waits, &cache };
 
-	for (int steps = 1; rpc_step(&line, text, len, &step) != RPC_DONE; steps++)
+	for (int steps = 1; rpc_answer_next(&server, &line, text, len, &out) == RPC_DEFERRED ||
+			    line.batch_position;
+	     steps++)
 		assert(steps < 2 * BATCH_MAX);
 	if (out.len)
 		check_reply(request, &out);

@@ -1,0 +1,132 @@
+#include "daemon/server/scheduler.h"
+
+#include "daemon/server/budget.h"
+#include "proto/util/alloc.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+#include <time.h>
+
+struct lane {
+	LIST_ENTRY(lane) link;
+	uid_t uid;
+	enum lane_kind kind;
+	TAILQ_HEAD(, task) tasks;
+	int64_t used_ns;
+};
+
+struct scheduler {
+	uv_idle_t idle;
+	LIST_HEAD(, lane) lanes;
+	int64_t least_used_ns; /* by the lane that went last, before its turn */
+};
+
+void task_init(struct task *task, void (*run)(void *data), void *data)
+{
+	*task = (struct task){ .run = run, .data = data };
+}
+
+void task_cancel(struct task *task)
+{
+	if (task->lane)
+		TAILQ_REMOVE(&task->lane->tasks, task, link);
+	task->lane = NULL;
+}
+
+/* A reply often wakes its client on our own CPU. By the wall clock, the lane would pay for that. */
+static int64_t cpu_time_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* Returns NULL if no task is waiting. */
+static struct lane *least_used_lane(const struct scheduler *scheduler)
+{
+	struct lane *lane, *least = NULL;
+
+	LIST_FOREACH(lane, &scheduler->lanes, link)
+		if (!TAILQ_EMPTY(&lane->tasks) && (!least || lane->used_ns < least->used_ns))
+			least = lane;
+	return least;
+}
+
+static void free_empty_lanes(struct scheduler *scheduler, int64_t used_at_most_ns)
+{
+	for (struct lane *lane = LIST_FIRST(&scheduler->lanes), *next; lane; lane = next) {
+		next = LIST_NEXT(lane, link);
+		if (TAILQ_EMPTY(&lane->tasks) && lane->used_ns <= used_at_most_ns) {
+			LIST_REMOVE(lane, link);
+			free(lane);
+		}
+	}
+}
+
+static void on_idle(uv_idle_t *idle)
+{
+	struct scheduler *scheduler = idle->data;
+	int64_t now_ns = cpu_time_ns(), end_ns = now_ns + ANSWER_SLICE_US * INT64_C(1000);
+	struct lane *lane;
+
+	while ((lane = least_used_lane(scheduler)) && now_ns < end_ns) {
+		struct task *task = TAILQ_FIRST(&lane->tasks);
+		int64_t started_ns = now_ns;
+
+		scheduler->least_used_ns = lane->used_ns;
+		task_cancel(task);
+		task->run(task->data);
+		now_ns = cpu_time_ns();
+		lane->used_ns += now_ns - started_ns;
+	}
+	/* While any lane is busy, an empty one is remembered until the others have caught up. */
+	free_empty_lanes(scheduler, lane ? scheduler->least_used_ns : INT64_MAX);
+	if (!lane)
+		uv_idle_stop(idle);
+}
+
+static struct lane *find_or_add_lane(struct scheduler *scheduler, uid_t uid, enum lane_kind kind)
+{
+	struct lane *lane;
+
+	LIST_FOREACH(lane, &scheduler->lanes, link)
+		if (lane->uid == uid && lane->kind == kind)
+			return lane;
+	lane = xmalloc(sizeof(*lane));
+	*lane = (struct lane){ .uid = uid, .kind = kind };
+	TAILQ_INIT(&lane->tasks);
+	LIST_INSERT_HEAD(&scheduler->lanes, lane, link);
+	return lane;
+}
+
+void scheduler_add(struct scheduler *scheduler, struct task *task, uid_t uid, enum lane_kind kind)
+{
+	struct lane *lane = find_or_add_lane(scheduler, uid, kind);
+
+	/* A lane cannot save up the time in which it had nothing to do. */
+	lane->used_ns = MAX(lane->used_ns, scheduler->least_used_ns);
+	TAILQ_INSERT_TAIL(&lane->tasks, task, link);
+	task->lane = lane;
+	uv_idle_start(&scheduler->idle, on_idle);
+}
+
+struct scheduler *scheduler_new(uv_loop_t *loop)
+{
+	struct scheduler *scheduler = xcalloc(1, sizeof(*scheduler));
+
+	uv_idle_init(loop, &scheduler->idle);
+	scheduler->idle.data = scheduler;
+	return scheduler;
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+	free(handle->data);
+}
+
+void scheduler_close(struct scheduler *scheduler)
+{
+	free_empty_lanes(scheduler, INT64_MAX);
+	uv_close((uv_handle_t *)&scheduler->idle, on_closed);
+}
