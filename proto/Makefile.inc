@@ -1,5 +1,5 @@
 noinst_LIBRARIES += libproto.a
-libproto_a_SOURCES = proto/util/times.c proto/util/times.h
+libproto_a_SOURCES =
 include proto/util/Makefile.inc
 include proto/wire/Makefile.inc
 include proto/model/Makefile.inc

@@ -19,9 +19,6 @@ struct live {
 	const json_t *processes; /* as the processes method lists them; NULL if unknown */
 };
 
-/* Until all callers name the members that they set. */
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
-
 struct call {
 	const struct inventory *inventory;
 	const json_t *params;	  /* or NULL */

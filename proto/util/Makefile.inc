@@ -12,4 +12,5 @@ libproto_a_SOURCES += \
 	proto/util/range.c proto/util/range.h \
 	proto/util/standard-fds.c proto/util/standard-fds.h \
 	proto/util/systemd.c proto/util/systemd.h \
-	proto/util/text.c proto/util/text.h
+	proto/util/text.c proto/util/text.h \
+	proto/util/times.c proto/util/times.h

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* JOURNAL_STREAM is inherited by programs whose stderr goes elsewhere, so compare it. */
-static bool stderr_is_journal(void)
+bool log_goes_to_journal(void)
 {
 	const char *journal = getenv("JOURNAL_STREAM");
 	char ours[48];
@@ -25,10 +25,10 @@ static bool stderr_is_journal(void)
 static void log_line(int priority, int code, const char *format, va_list args)
 {
 	struct buffer line = { 0 };
-	char message[2048];
+	char message[LOG_MESSAGE_MAX];
 
 	vsnprintf(message, sizeof(message), format, args);
-	if (stderr_is_journal())
+	if (log_goes_to_journal())
 		buffer_printf(&line, "<%d>", priority);
 	else
 		buffer_printf(&line, "%s: ", program_invocation_short_name);

@@ -3,7 +3,13 @@
 
 #include "proto/util/macros.h"
 
+#include <stdbool.h>
 #include <syslog.h>
+
+/* A longer message is cut short. */
+#define LOG_MESSAGE_MAX 2048
+
+bool log_goes_to_journal(void);
 
 void log_at(int priority, const char *format, ...) PRINTF(2);
 

@@ -1,8 +1,9 @@
-/* Socket activation and notifications, as sd_listen_fds(3) and sd_notify(3) define them. */
+/* What the daemon and the exporter want from systemd. A program that uses this links libsystemd. */
 #pragma once
 
 #include "proto/util/macros.h"
 
+#include <jansson.h>
 #include <stdint.h>
 
 /*
@@ -11,8 +12,12 @@
  */
 int systemd_take_socket(void);
 
-/* Sends a state such as "READY=1". Does nothing outside systemd. */
-void systemd_notify(const char *format, ...) PRINTF(1);
-
 /* How often to send "WATCHDOG=1", or 0 if there is no need. */
 uint64_t systemd_watchdog_interval_ms(void);
+
+/*
+ * Logs as log_at() does. If stderr is the journal, each member of the object @fields also becomes a
+ * field of the entry: "pci_address" is GPUINFO_PCI_ADDRESS, and an array gives one for each
+ * element.
+ */
+void systemd_log(int priority, const json_t *fields, const char *format, ...) PRINTF(3);
