@@ -26,4 +26,4 @@ include_HEADERS = client/libgpuinfo/gpuinfo.h
 pkgconfig_DATA = libgpuinfo.pc
 EXTRA_DIST += client/libgpuinfo/libgpuinfo.sym
 dist_man_MANS += man/libgpuinfo.3
-EXTRA_DIST += tests/system/library-user.c
+EXTRA_DIST += tests/system/library-loop.c tests/system/library-typed.c tests/system/library-user.c

@@ -2,46 +2,47 @@
 
 import errno
 import json
-import os
 import re
-import select
-import shlex
-import socket
-import subprocess
-import threading
 
 import pytest
 
 from harness.docs import man_examples
+from harness.library import LIBRARY, Running, compile_program, reply, serve_fake
 from harness.process import SOURCE, run
-from sim.node import build_dir, built
+from sim.node import built
 from sim.standin import StandIn
-
-LIBRARY = SOURCE / "client/libgpuinfo"
-
-
-def compile_program(source, program):
-    libs = build_dir() / ".libs"
-    flags = shlex.split(os.environ.get("CFLAGS", ""))
-    command = [os.environ.get("CC", "cc"), *flags, "-Wall", "-Wextra", "-Werror", f"-I{LIBRARY}"]
-    run(*command, source, f"-L{libs}", f"-Wl,-rpath,{libs}", "-lgpuinfo", "-o", program)
-    return program
 
 
 def compile_example(number, folder):
     (folder / "example.c").write_text(man_examples("libgpuinfo.3")[number])
-    return compile_program(folder / "example.c", folder / "example")
+    return compile_program(folder / "example.c", folder)
+
+
+def functions_in(text):
+    return set(re.findall(r"^\w.*\b(gpuinfo_\w+)\(", text, re.M))
 
 
 @pytest.fixture(scope="module")
 def user(tmp_path_factory):
-    return compile_program(
-        SOURCE / "tests/system/library-user.c", tmp_path_factory.mktemp("l") / "u"
-    )
+    return compile_program(SOURCE / "tests/system/library-user.c", tmp_path_factory.mktemp("user"))
+
+
+def test_grep_finds_each_definition():
+    definitions = "".join(path.read_text() for path in LIBRARY.glob("*.c"))
+    assert functions_in((LIBRARY / "gpuinfo.h").read_text()) <= functions_in(definitions)
+
+
+def test_debian_knows_each_version_node():
+    def nodes(path):
+        return set(re.findall(r"LIBGPUINFO_[\d.]+", path.read_text()))
+
+    if not (SOURCE / "debian").exists():
+        pytest.skip("the tarball has no packaging")
+    assert nodes(SOURCE / "debian/libgpuinfo0.symbols") == nodes(LIBRARY / "libgpuinfo.sym")
 
 
 def test_exports_are_just_the_header():
-    declared = set(re.findall(r"^\w.*\b(gpuinfo_\w+)\(", (LIBRARY / "gpuinfo.h").read_text(), re.M))
+    declared = functions_in((LIBRARY / "gpuinfo.h").read_text())
     symbols = run("nm", "-D", "--defined-only", built(".libs/libgpuinfo.so")).stdout
     assert set(re.findall(r" T (\w+)@@LIBGPUINFO_", symbols)) == declared
     assert len(re.findall(r" [TDB] ", symbols)) == len(declared)
@@ -75,22 +76,13 @@ def test_manual_example_lists_gpus(served, tmp_path):
 def test_manual_example_follows_health_across_a_restart(lab, tmp_path):
     node = lab.boot("mi210-x8")
     daemon = lab.start(node)
-    example = compile_example(1, tmp_path)
-    with subprocess.Popen([example], env=daemon.env(), stdout=subprocess.PIPE, bufsize=0) as loop:
-
-        def next_line():
-            assert select.select([loop.stdout], [], [], 30)[0]
-            return loop.stdout.readline()
-
-        try:
-            assert next_line() == b"healthy\n"
-            node.remove_card(0)
-            assert next_line() == b"unhealthy\n"
-            daemon.stop()
-            lab.start(node)
-            assert next_line() == b"unhealthy\n"
-        finally:
-            loop.kill()
+    loop = Running(lab, compile_example(1, tmp_path), env=daemon.env())
+    assert loop.next_line() == "healthy"
+    node.remove_card(0)
+    assert loop.next_line() == "unhealthy"
+    daemon.stop()
+    lab.start(node)
+    assert loop.next_line() == "unhealthy"
 
 
 def test_getters_give_what_the_json_has(lab, user):
@@ -121,10 +113,6 @@ def test_typed_call_names_a_mistake(served, user):
     assert result.stdout.startswith(f"{-errno.EINVAL} ") and "did you mean 'name'" in result.stdout
 
 
-def reply(id, text):
-    return b'{"jsonrpc":"2.0","id":%d,%s}\n' % (id, text)
-
-
 GOOD = b'"result":{"a":1}'
 BAD_DAEMONS = {
     "stalls": ([None], errno.ETIMEDOUT),
@@ -139,28 +127,6 @@ BAD_DAEMONS = {
     "never ends its line": ([b"x" * (1 << 20)] * 40, errno.EPROTO),
     "is busy": ([b'{"id":null,"error":{"code":-32002,"message":"full"}}\n'], errno.EBUSY),
 }
-
-
-def serve_fake(lab, *scripts):
-    """Serves one connection for each script: bytes to send, or None to wait for the hang-up."""
-    path = lab.folder() / "fake.sock"
-    listener = lab.enter_context(socket.socket(socket.AF_UNIX))
-    listener.bind(str(path))
-    listener.listen()
-
-    def serve():
-        for script in scripts:
-            with listener.accept()[0] as conn:
-                request = json.loads(conn.recv(4096))
-                for step in script:
-                    step = step(request["id"]) if callable(step) else step
-                    try:
-                        conn.recv(1) if step is None else conn.sendall(step)
-                    except ConnectionError:
-                        break
-
-    threading.Thread(target=serve, daemon=True).start()
-    return {**os.environ, "GPUINFO_SOCKET": str(path)}
 
 
 @pytest.mark.parametrize("how", BAD_DAEMONS)

@@ -1,0 +1,133 @@
+"""The typed calls and the getters of libgpuinfo, beside the JSON that they stand for."""
+
+from datetime import datetime
+import errno
+import json
+
+import pytest
+
+from harness.library import Running, compile_program, reply, serve_fake
+from harness.process import SOURCE, cli, run
+
+# These numbers are part of the ABI.
+UNKNOWN, NO, YES = range(3)
+SEVERITIES = {None: 0, "warning": 1, "error": 2}
+LINK_TYPES = {"xgmi": 1, "pcie": 2, "other": 3}
+RELAXED, FREE, FRESH, MINE = 2, 4, 8, 16
+CHANGED_INVENTORY, CHANGED_HEALTH = 1, 2
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    source = SOURCE / "tests/system/library-typed.c"
+    return compile_program(source, tmp_path_factory.mktemp("typed"), "-ljansson")
+
+
+@pytest.fixture
+def call(program):
+    """Gives what the getters read from the reply, or the error's number and words."""
+
+    def call(env, method, **arguments):
+        pairs = [f"{name}={value}" for name, value in arguments.items()]
+        result = run(program, method, *pairs, env=env, status=None)
+        if result.returncode == 0:
+            return json.loads(result.stdout)
+        code, _, words = result.stdout.partition(" ")
+        return -int(code), words
+
+    return call
+
+
+def only(record, keys):
+    return {key: record[key] for key in keys.split() if key in record}
+
+
+def seconds(time):
+    return int(datetime.fromisoformat(time).timestamp())
+
+
+def typed(record):
+    """A problem or an event as the getters give it."""
+    record = {key: value for key, value in record.items() if key != "pci_addresses" and value != []}
+    times = {key: seconds(time) for key, time in only(record, "since time").items()}
+    return record | times | {"severity": SEVERITIES[record.get("severity")]}
+
+
+def test_version(served, call):
+    assert call(served("mi210").env(), "version") == cli("--version").stdout.split()[-1]
+
+
+def test_lengths_tell_an_empty_list_from_none(served, call):
+    env = served("mi210-x8").env()
+    for path, length in ("gpus", 8), ("gpus.0.isas.0.grid_max_dim", 3), ("problems", 0):
+        assert call(env, "query", path=path)["length"] == length
+    for path in "hostname", "gpus.8.isas", "nothing":
+        assert "length" not in call(env, "query", path=path)
+
+
+def test_verdicts(served, call):
+    daemon = served("mi210-x8")
+    for targets, verdict in ("gfx90a", YES), ("gfx942", NO):
+        found = call(daemon.env(), "match", targets=targets)
+        assert [found["verdict"]] + [gpu["verdict"] for gpu in found["gpus"]] == [verdict] * 9
+    assert call(daemon.env(), "query")["verdict"] == UNKNOWN
+
+
+@pytest.mark.parametrize(
+    "healthy", [b"", b',"healthy":null', b',"healthy":1', b',"healthy":"true"']
+)
+def test_only_true_is_healthy(lab, call, healthy):
+    env = serve_fake(lab, [reply(1, b'"result":{"problems":[]%s}' % healthy)])
+    assert call(env, "health")["healthy"] == UNKNOWN
+
+
+def test_health(served, call):
+    daemon = served("mi210-x8")
+    assert only(call(daemon.env(), "health"), "healthy problems") == {"healthy": YES}
+    found = call(daemon.env(), "health", expect=9)
+    assert found["healthy"] == NO
+    assert [only(problem, "code severity") for problem in found["problems"]] == [
+        {"code": "too_few_gpus", "severity": SEVERITIES["error"]}
+    ]
+
+
+@pytest.mark.parametrize("machine", ["mi210-x8", "gfx90a-cpx"])
+def test_links(served, call, machine):
+    links = served(machine).call("topology")["links"]
+    kinds = {kind["symbol"]: kind for kind in links["kinds"]}
+    for start, end in (0, 1), (0, 7), (7, 2), (3, 3), (0, 999), (999, 0):
+        kind = kinds.get("".join(links["matrix"][start : start + 1])[end : end + 1])
+        expected = {"type": LINK_TYPES[kind["type"]] if kind else 0}
+        found = call(served(machine).env(), "topology", **{"from": start, "to": end})
+        assert found["link"] == expected | only(kind or {}, "weight bandwidth_mb_s")
+        assert bool(kind) == (start != end and 999 not in (start, end))
+
+
+def test_a_flag_for_another_call_is_refused(served, call):
+    env = served("mi210").env()
+    for method, flags in ("match", FREE), ("pick", FRESH), ("status", RELAXED), ("status", 1 << 20):
+        code, words = call(env, method, flags=flags, targets="gfx90a", count=1)
+        assert code == errno.EINVAL and "flags" in words
+
+
+def test_subscription_outlasts_a_timeout_and_says_what_changed(lab, program):
+    daemon = lab.start("mi210-x8")
+    client = Running(lab, program, "subscribe", env=daemon.env())
+    first = json.loads(client.next_line())
+    assert (first["healthy"], first["changes"]) == (YES, 0)
+    assert int(client.next_line()) == -errno.ETIMEDOUT
+    daemon.node.remove_card(0)
+    assert json.loads(client.next_line())["changes"] == CHANGED_INVENTORY | CHANGED_HEALTH
+
+
+def test_clear_is_not_repeated(lab, call):
+    answer = [lambda id: reply(id, b'"result":{"cleared":[]}')]
+    code, words = call(serve_fake(lab, [], answer), "clear")
+    assert code == errno.ECONNRESET and "whether it had cleared" in words
+    assert call(serve_fake(lab, [], answer), "health")["healthy"] == UNKNOWN
+
+
+@pytest.mark.parametrize("argument", ["gpu", "code"])
+def test_an_empty_list_clears_nothing(served, call, argument):
+    code, words = call(served("mi210").env(), "clear", **{argument: ""})
+    assert code == errno.EINVAL and "empty" in words
