@@ -56,6 +56,25 @@ static bool fails_with(int error)
 	return error;
 }
 
+/*
+ * The folder /proc/NAME is the tree's proc/NAME if there is one, or else its proc/others. Paths
+ * that go deeper stay real, so that programs other than the daemon see the real processes.
+ */
+static const char *redirect_process(const char *path, char buffer[PATH_MAX])
+{
+	const char *names[] = { NULL, "others" };
+
+	if (!*tree_root() || strncmp(path, "/proc/", 6) != 0 || strchr(path + 6, '/'))
+		return path;
+	names[0] = path + 6;
+	array_foreach(name, names) {
+		snprintf(buffer, PATH_MAX, "%s/proc/%s", tree_root(), *name);
+		if (NEXT(access)(buffer, F_OK) == 0)
+			return buffer;
+	}
+	return path;
+}
+
 static int open_in_tree(int dirfd, const char *path, int flags, va_list rest)
 {
 	bool creates = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE;
@@ -63,6 +82,8 @@ static int open_in_tree(int dirfd, const char *path, int flags, va_list rest)
 	char buffer[PATH_MAX];
 
 	path = tree_redirect(path, buffer);
+	if (flags & O_DIRECTORY)
+		path = redirect_process(path, buffer);
 	if (!(flags & O_PATH) && fails_with(fault_on_path("open", dirfd, path)))
 		return -1;
 	return NEXT(openat)(dirfd, path, flags, mode);
