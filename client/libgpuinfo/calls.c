@@ -215,9 +215,10 @@ int gpuinfo_client_processes(struct gpuinfo_client *client, const char *gpu, con
 }
 
 int gpuinfo_client_jobs(struct gpuinfo_client *client, const char *id, const char *since,
-			struct gpuinfo_reply **out)
+			unsigned int limit, struct gpuinfo_reply **out)
 {
 	json_t *params = with_text(json_object(), "id", id, json_string);
 
-	return call(client, "jobs", with_text(params, "since", since, json_string), out);
+	params = with_text(params, "since", since, json_string);
+	return call(client, "jobs", with_count(params, "limit", limit), out);
 }

@@ -165,13 +165,16 @@ int gpuinfo_client_events(struct gpuinfo_client *client, const char *since, cons
 int gpuinfo_client_clear(struct gpuinfo_client *client, const char *const *gpus,
 			 const char *const *codes, struct gpuinfo_reply **out);
 
-/* The processes that are on the GPUs now. @job is a job's id. */
+/*
+ * The processes that are on the GPUs now. @job is a job's id. The reply's "hidden" counts those
+ * whose owner this caller may not know; a search by job cannot find them.
+ */
 int gpuinfo_client_processes(struct gpuinfo_client *client, const char *gpu, const char *job,
 			     struct gpuinfo_reply **out);
 
-/* How running and finished jobs have used their GPUs. */
+/* How running and finished jobs have used their GPUs, oldest first. @limit is as for events. */
 int gpuinfo_client_jobs(struct gpuinfo_client *client, const char *id, const char *since,
-			struct gpuinfo_reply **out);
+			unsigned int limit, struct gpuinfo_reply **out);
 
 /* gpuinfo_client_receive() with a parsed reply. It never waits. */
 int gpuinfo_client_receive_reply(struct gpuinfo_client *client, struct gpuinfo_reply **out);

@@ -56,7 +56,7 @@ tests:
               description: "Run 'gpuinfo-cli health' there."
       - {eval_time: 5m, alertname: GpuNodeUnhealthy, exp_alerts: []}
 
-  - name: an error alerts, and a warning does not
+  - name: an error makes a node unhealthy, and a warning does not
     interval: 1m
     input_series:
       - series: 'gpuinfo_problem{instance="a",code="probe_timeout",severity="error"}'
@@ -73,6 +73,35 @@ tests:
           - exp_labels: {instance: a, code: probe_timeout, severity: critical}
             exp_annotations:
               summary: "a is unfit for jobs: probe_timeout"
+              description: "Run 'gpuinfo-cli health' there."
+
+  - name: lasting warnings alert, unless they only describe the node
+    interval: 1m
+    input_series:
+      - series: 'gpuinfo_problem{instance="a",code="pcie_degraded",severity="warning",pci_address="0000:03:00.0"}'
+        values: 1x10
+      - series: 'gpuinfo_problem{instance="a",code="warm_hbm",severity="warning"}'
+        values: 1x10
+      - series: 'gpuinfo_problem{instance="b",code="thermal_throttling",severity="warning"}'
+        values: 1 1 1 stale
+      - series: 'gpuinfo_problem{instance="b",code="runtime_not_found",severity="warning"}'
+        values: 1x10
+      - series: 'gpuinfo_problem{instance="b",code="sensor_read_failed",severity="warning"}'
+        values: 1x10
+      - series: 'gpuinfo_problem{instance="b",code="too_hot",severity="error"}'
+        values: 1x10
+    alert_rule_test:
+      - {eval_time: 4m, alertname: GpuNodeWarning, exp_alerts: []}
+      - eval_time: 5m
+        alertname: GpuNodeWarning
+        exp_alerts:
+          - exp_labels: {instance: a, pci_address: "0000:03:00.0", code: pcie_degraded, severity: warning}
+            exp_annotations:
+              summary: "a is slow or at risk: pcie_degraded"
+              description: "Run 'gpuinfo-cli health' there."
+          - exp_labels: {instance: a, code: warm_hbm, severity: warning}
+            exp_annotations:
+              summary: "a is slow or at risk: warm_hbm"
               description: "Run 'gpuinfo-cli health' there."
 
   - name: health stays unknown
@@ -93,8 +122,8 @@ tests:
         exp_alerts:
           - exp_labels: {instance: a, severity: warning}
             exp_annotations:
-              summary: "The GPUs of a do not settle"
-              description: "Run 'gpuinfo-cli watch' there, and see dmesg."
+              summary: "The health of a stays unknown"
+              description: "Run 'gpuinfo-cli health' there for the reason."
 
   - name: a sensor keeps failing
     interval: 1m
@@ -129,6 +158,26 @@ tests:
               summary: "GPU 0000:03:00.0 on a is at 104 C"
               description: "Check its cooling."
 
+  - name: a sensor's own limit decides what is hot
+    interval: 1m
+    input_series:
+      - series: 'gpuinfo_gpu_temperature_celsius{instance="a",pci_address="0000:03:00.0",sensor="mem"}'
+        values: 90x10
+      - series: 'gpuinfo_gpu_temperature_critical_celsius{instance="a",pci_address="0000:03:00.0",sensor="mem"}'
+        values: 94x10
+      - series: 'gpuinfo_gpu_temperature_celsius{instance="b",pci_address="0000:03:00.0",sensor="junction"}'
+        values: 102x10
+      - series: 'gpuinfo_gpu_temperature_critical_celsius{instance="b",pci_address="0000:03:00.0",sensor="junction"}'
+        values: 110x10
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: GpuHot
+        exp_alerts:
+          - exp_labels: {instance: a, pci_address: "0000:03:00.0", severity: warning}
+            exp_annotations:
+              summary: "GPU 0000:03:00.0 on a is at 90 C"
+              description: "Check its cooling."
+
   - name: new correctable errors alert, and old ones do not
     interval: 1m
     input_series:
@@ -145,3 +194,107 @@ tests:
             exp_annotations:
               summary: "GPU 0000:03:00.0 on a corrects many ECC errors"
               description: "Run 'gpuinfo-cli status --long' there."
+
+  - name: a job and a private process idle, another job works now and then, and one GPU is free
+    interval: 1m
+    input_series:
+      - series: 'gpuinfo_gpu_info{instance="a",pci_address="0000:03:00.0",index="0"}'
+        values: 1x40
+      - series: 'gpuinfo_gpu_processes{instance="a",pci_address="0000:03:00.0",index="0"}'
+        values: 2x40
+      - series: 'gpuinfo_gpu_job_info{instance="a",pci_address="0000:03:00.0",index="0",job_kind="slurm",job_id="42"}'
+        values: 1x40
+      - series: 'gpuinfo_gpu_busy_ratio{instance="a",pci_address="0000:03:00.0"}'
+        values: 0x40
+      - series: 'gpuinfo_gpu_info{instance="b",pci_address="0000:03:00.0",index="0"}'
+        values: 1x40
+      - series: 'gpuinfo_gpu_processes{instance="b",pci_address="0000:03:00.0",index="0"}'
+        values: 1x40
+      - series: 'gpuinfo_gpu_suspended{instance="b",pci_address="0000:03:00.0"}'
+        values: 1x40
+      - series: 'gpuinfo_gpu_info{instance="c",pci_address="0000:03:00.0",index="0"}'
+        values: 1x40
+      - series: 'gpuinfo_gpu_processes{instance="c",pci_address="0000:03:00.0",index="0"}'
+        values: 1x40
+      - series: 'gpuinfo_gpu_job_info{instance="c",pci_address="0000:03:00.0",index="0",job_kind="slurm",job_id="43"}'
+        values: 1x40
+      - series: 'gpuinfo_gpu_busy_ratio{instance="c",pci_address="0000:03:00.0"}'
+        values: 0x15 0.9 0x25
+      - series: 'gpuinfo_gpu_info{instance="d",pci_address="0000:03:00.0",index="0"}'
+        values: 1x40
+      - series: 'gpuinfo_gpu_processes{instance="d",pci_address="0000:03:00.0",index="0"}'
+        values: 0x40
+      - series: 'gpuinfo_gpu_busy_ratio{instance="d",pci_address="0000:03:00.0"}'
+        values: 0x40
+    alert_rule_test:
+      - {eval_time: 29m, alertname: GpuHeldAndIdle, exp_alerts: []}
+      - eval_time: 30m
+        alertname: GpuHeldAndIdle
+        exp_alerts:
+          - exp_labels: {instance: a, index: "0", pci_address: "0000:03:00.0", job_kind: slurm, job_id: "42", severity: info}
+            exp_annotations:
+              summary: "GPU 0 on a is held and idle"
+              description: "Run 'gpuinfo-cli ps --gpu 0' there."
+          - exp_labels: {instance: b, index: "0", pci_address: "0000:03:00.0", severity: info}
+            exp_annotations:
+              summary: "GPU 0 on b is held and idle"
+              description: "Run 'gpuinfo-cli ps --gpu 0' there."
+
+  - name: one partition of a busy GPU idles
+    interval: 1m
+    input_series:
+      - series: 'gpuinfo_gpu_info{instance="a",pci_address="0000:03:00.0",index="8",partition="0"}'
+        values: 1x40
+      - series: 'gpuinfo_gpu_processes{instance="a",pci_address="0000:03:00.0",index="8"}'
+        values: 1x40
+      - series: 'gpuinfo_gpu_job_info{instance="a",pci_address="0000:03:00.0",index="8",job_kind="slurm",job_id="42"}'
+        values: 1x40
+      - series: 'gpuinfo_gpu_info{instance="a",pci_address="0000:03:00.0",index="9",partition="1"}'
+        values: 1x40
+      - series: 'gpuinfo_gpu_processes{instance="a",pci_address="0000:03:00.0",index="9"}'
+        values: 1x40
+      - series: 'gpuinfo_gpu_job_info{instance="a",pci_address="0000:03:00.0",index="9",job_kind="slurm",job_id="43"}'
+        values: 1x40
+      - series: 'gpuinfo_gpu_busy_ratio{instance="a",pci_address="0000:03:00.0"}'
+        values: 0.5x40
+      - series: 'gpuinfo_gpu_partition_busy_ratio{instance="a",pci_address="0000:03:00.0",partition="0"}'
+        values: 1x40
+      - series: 'gpuinfo_gpu_partition_busy_ratio{instance="a",pci_address="0000:03:00.0",partition="1"}'
+        values: 0x40
+    alert_rule_test:
+      - eval_time: 30m
+        alertname: GpuHeldAndIdle
+        exp_alerts:
+          - exp_labels: {instance: a, index: "9", pci_address: "0000:03:00.0", job_kind: slurm, job_id: "43", severity: info}
+            exp_annotations:
+              summary: "GPU 9 on a is held and idle"
+              description: "Run 'gpuinfo-cli ps --gpu 9' there."
+
+  - name: memory alerts only if there is much of it, and all partitions are known to have no process
+    interval: 1m
+    input_series:
+      - series: 'gpuinfo_gpu_memory_used_bytes{instance="a",pci_address="0000:03:00.0"}'
+        values: 4294967296x20
+      - series: 'gpuinfo_gpu_processes{instance="a",pci_address="0000:03:00.0",index="0"}'
+        values: 0x20
+      - series: 'gpuinfo_gpu_memory_used_bytes{instance="b",pci_address="0000:03:00.0"}'
+        values: 4294967296x20
+      - series: 'gpuinfo_gpu_processes{instance="b",pci_address="0000:03:00.0",index="0"}'
+        values: 0x20
+      - series: 'gpuinfo_gpu_processes{instance="b",pci_address="0000:03:00.0",index="1"}'
+        values: 1x20
+      - series: 'gpuinfo_gpu_memory_used_bytes{instance="c",pci_address="0000:03:00.0"}'
+        values: 300000000x20
+      - series: 'gpuinfo_gpu_processes{instance="c",pci_address="0000:03:00.0",index="0"}'
+        values: 0x20
+      - series: 'gpuinfo_gpu_memory_used_bytes{instance="d",pci_address="0000:03:00.0"}'
+        values: 4294967296x20
+    alert_rule_test:
+      - {eval_time: 14m, alertname: GpuMemoryWithoutProcess, exp_alerts: []}
+      - eval_time: 15m
+        alertname: GpuMemoryWithoutProcess
+        exp_alerts:
+          - exp_labels: {instance: a, pci_address: "0000:03:00.0", severity: warning}
+            exp_annotations:
+              summary: "GPU 0000:03:00.0 on a has 4GiB in use, and no process"
+              description: "A job may have left it behind. See dmesg there; a GPU reset frees it."

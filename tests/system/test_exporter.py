@@ -103,7 +103,18 @@ def test_each_scrape_reads_afresh(lab):
 
 def test_manual_lists_the_metrics(lab, served):
     manual = set(re.findall(r"gpuinfo_\w+", (SOURCE / "man/gpuinfo-exporter.8").read_text()))
-    assert manual == {row[0] for row in Exporter(lab, served("mixed")).scrape().rows}
+    table = (SOURCE / "client/common/metrics/families.c").read_text()
+    names = re.findall(r'(?:^\t|FAMILIES\()\{ "(\w+)"', table, re.M)
+    assert manual == {f"gpuinfo_{name}" for name in names}
+    assert manual > {row[0] for row in Exporter(lab, served("mixed")).scrape().rows}
+
+
+def test_one_scrape_is_one_request_for_each_method(lab):
+    daemon = lab.start("mi210-x8")
+    exporter = Exporter(lab, daemon)
+    counts = [exporter.scrape().values("gpuinfo_daemon_requests_total")[0] for _ in range(3)]
+    # The query for the inventory follows the first scrape's request for these counts.
+    assert [counts[1] - counts[0], counts[2] - counts[1]] == [5, 4]
 
 
 def test_cli_prints_the_same(lab, served):
@@ -227,6 +238,12 @@ def test_port_in_use(lab, served):
     address = f"127.0.0.1:{Exporter(lab, served('mi210')).port}"
     message = run(built("gpuinfo-exporter"), "--listen", address, status=1).stderr
     assert address in message and "in use" in message
+
+
+def test_closed_standard_descriptors_are_not_reused(lab, served):
+    exporter = Exporter(lab, served("mi210"), launcher="sh -c 'exec \"$@\" <&- >&-' sh")
+    assert exporter.scrape().values("gpuinfo_up") == [1]
+    assert not any("socket" in os.readlink(f"/proc/{exporter.pid}/fd/{fd}") for fd in (0, 1))
 
 
 def test_under_systemd(lab, served):

@@ -158,6 +158,20 @@ const struct scope health_scopes[] = {
 	{ 0 },
 };
 
+static const struct family job_families[] = {
+	{ "gpu_job_info", .help = "A job that has a process on the GPU" },
+	{ "gpu_job_vram_bytes", "vram_bytes", .help = "Memory that the job has allocated there" },
+	{ 0 },
+};
+
+/* These read the summary of the processes. Prometheus keeps the label "job" for itself. */
+const struct scope processes_scopes[] = {
+	{ FAMILIES({ "gpu_processes", "processes", .help = "Processes that use the GPU" }),
+	  { EACH_GPU } },
+	{ job_families, { EACH_GPU, { "jobs", LABELS("job_kind=kind", "job_id=id") } } },
+	{ 0 },
+};
+
 static const struct family daemon_families[] = {
 	{ "daemon_info", NULL, "The daemon", .labels = LABELS("version") },
 	{ "daemon_generation", "generation", .help = "Rises at each change of the inventory" },

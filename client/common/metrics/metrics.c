@@ -18,11 +18,13 @@ struct metrics_collector {
 struct request {
 	const char *method, *params;
 	const struct scope *scopes;
+	bool may_be_unknown; /* if the daemon does not know, only these metrics are left out */
 };
 
 enum {
 	STATUS,
 	HEALTH,
+	PROCESSES,
 	STATS,
 	QUERY,
 	REQUEST_COUNT
@@ -63,12 +65,15 @@ void metrics_collector_free(struct metrics_collector *collector)
 	free(collector);
 }
 
-static int receive_result(struct gpuinfo_client *client, json_t **out, struct error *err)
+static int receive_result(struct gpuinfo_client *client, const struct request *request,
+			  json_t **out, struct error *err)
 {
 	const char *text;
 	size_t len;
 	int r = gpuinfo_client_wait(client, &text, &len);
 
+	if ((r == -ENODATA || r == -EOPNOTSUPP) && request->may_be_unknown)
+		return 0;
 	if (r < 0)
 		return error_set(err, r, "%s", gpuinfo_client_get_error(client));
 	*out = json_loadb(text, len, 0, NULL);
@@ -95,9 +100,9 @@ static int ask(struct gpuinfo_client *client, const struct request *requests, si
 	}
 	for (size_t i = 0; i < sent; i++) {
 		if (r == 0)
-			r = receive_result(client, &results[i], err);
+			r = receive_result(client, &requests[i], &results[i], err);
 		else
-			receive_result(client, &results[i], &ignored);
+			receive_result(client, &requests[i], &results[i], &ignored);
 	}
 	return r;
 }
@@ -135,6 +140,7 @@ int metrics_collector_run(struct metrics_collector *collector, struct gpuinfo_cl
 	const struct request requests[REQUEST_COUNT] = {
 		[STATUS] = { "status", "{\"max_age_ms\":0}", status_scopes },
 		[HEALTH] = { "health", NULL, health_scopes },
+		[PROCESSES] = { "processes", "{\"summary\":true}", processes_scopes, true },
 		[STATS] = { "stats", NULL, stats_scopes },
 		[QUERY] = { "query", buffer_text(&collector->query_params), query_scopes },
 	};
