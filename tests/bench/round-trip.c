@@ -1,11 +1,9 @@
 /*
- * One client for every server that the benchmarks compare, and the floor: a server that only
- * writes a stored reply. The clients print the seconds that a call takes.
+ * One client for every server that the benchmarks compare. It prints the seconds that a call takes.
  *
  *   round-trip bare SOCKET CALLS NEWLINES <REQUESTS   requests end with NULs, and are sent in turn
  *   round-trip raw SOCKET CALLS METHOD PARAMS         through gpuinfo_client_call()
  *   round-trip parsed SOCKET CALLS METHOD PARAMS      and then gpuinfo_reply_parse()
- *   round-trip echo SOCKET <RESULT                    answers every request with that result
  */
 #include "proto/util/buffer.h"
 #include "proto/util/clock.h"
@@ -14,7 +12,6 @@
 #include <err.h>
 #include <gpuinfo.h>
 #include <stdio.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #define PAGE_BYTES 4096
@@ -31,37 +28,15 @@ static void read_input(void)
 	buffer_text(&input);
 }
 
-static int open_socket(const char *path, bool serve)
+static int open_socket(const char *path)
 {
 	int fd = socket(AF_UNIX, SOCK_STREAM, 0);
 	struct sockaddr_un address;
 
 	if (socket_address(path, &address) < 0 ||
-	    (serve ? bind(fd, (struct sockaddr *)&address, sizeof(address)) || listen(fd, 1)
-		   : connect(fd, (struct sockaddr *)&address, sizeof(address))))
+	    connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0)
 		err(1, "%s", path);
 	return fd;
-}
-
-static _Noreturn void echo(int listener)
-{
-	for (;;) {
-		int fd = accept(listener, NULL, NULL);
-
-		/* A request starts as its reply does, up to the end of the id. */
-		while (read(fd, scratch, sizeof(scratch)) > 0) {
-			size_t head = strlen(REPLY_PREFIX) +
-				      strspn(scratch + strlen(REPLY_PREFIX), "0123456789");
-			struct iovec parts[] = { { scratch, head },
-						 { RESULT_KEY, strlen(RESULT_KEY) },
-						 { input.data, input.len },
-						 { "}\n", 2 } };
-
-			if (writev(fd, parts, ARRAY_SIZE(parts)) < 0)
-				break;
-		}
-		close(fd);
-	}
 }
 
 static void read_reply(int fd, char *into, long newlines)
@@ -115,11 +90,9 @@ int main(int argc, char **argv)
 	int64_t started_us;
 
 	read_input();
-	if (argc == 3 && !strcmp(argv[1], "echo"))
-		echo(open_socket(argv[2], true));
 	started_us = clock_now_us();
 	if (argc == 5 && !strcmp(argv[1], "bare"))
-		call_bare(open_socket(argv[2], false), calls, strtol(argv[4], NULL, 10));
+		call_bare(open_socket(argv[2]), calls, strtol(argv[4], NULL, 10));
 	else if (argc == 6)
 		call_library(argv[2], calls, argv + 4, !strcmp(argv[1], "parsed"));
 	else

@@ -20,7 +20,7 @@ def line(message):
 
 
 QUERY = line(request("query"))
-FILTERED = line(request("query", where=["index>=0"]))  # a long reply that cannot be shared
+FILTERED = line(request("query", where=["index>=0"]))  # a long reply that is made anew each time
 BATCH = line([request("query", where=["index>=0"])] * constant("BATCH_MAX"))
 COSTLY = b"".join(
     map(
