@@ -286,6 +286,13 @@ static void on_turn(void *data)
 	}
 }
 
+/* The first bytes are read without waiting for a turn, since they decide the lane. */
+void conn_read_request(struct conn *conn)
+{
+	receive(conn);
+	enter(conn, next_state(conn));
+}
+
 static void on_poll(uv_poll_t *poll, int status, int events)
 {
 	struct conn *conn = poll->data;
@@ -299,9 +306,7 @@ static void on_poll(uv_poll_t *poll, int status, int events)
 	} else if (conn->state != CONN_READING) {
 		watch(conn, HANG_UP);
 	} else if (input_is_empty(&conn->input)) {
-		/* The first bytes are read at once, since they decide the lane. */
-		receive(conn);
-		enter(conn, next_state(conn));
+		conn_read_request(conn);
 	} else {
 		queue(conn);
 	}

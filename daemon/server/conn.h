@@ -28,6 +28,9 @@ struct conn_context {
 /* Takes @fd, even if it fails and returns NULL. @data is for on_closed(). */
 struct conn *conn_new(const struct conn_context *context, int fd, struct ucred peer, void *data);
 
+/* For a new connection, whose request is often there already. This may close it. */
+void conn_read_request(struct conn *conn);
+
 void conn_close(struct conn *conn);
 
 /* Closes the connection, after telling the client why unless a reply is half sent. */

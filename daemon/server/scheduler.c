@@ -2,23 +2,27 @@
 
 #include "daemon/server/budget.h"
 #include "proto/util/alloc.h"
+#include "proto/util/clock.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
-#include <time.h>
+
+/* Hardly any request costs more. A longer turn means that the kernel ran something else meanwhile.
+ */
+#define CHARGE_MAX_US 2000
 
 struct lane {
 	LIST_ENTRY(lane) link;
 	uid_t uid;
 	enum lane_kind kind;
 	TAILQ_HEAD(, task) tasks;
-	int64_t used_ns;
+	int64_t used_us;
 };
 
 struct scheduler {
 	uv_idle_t idle;
 	LIST_HEAD(, lane) lanes;
-	int64_t least_used_ns; /* by the lane that went last, before its turn */
+	int64_t least_used_us; /* by the lane that went last, before its turn */
 };
 
 void task_init(struct task *task, void (*run)(void *data), void *data)
@@ -33,31 +37,22 @@ void task_cancel(struct task *task)
 	task->lane = NULL;
 }
 
-/* A reply often wakes its client on our own CPU. By the wall clock, the lane would pay for that. */
-static int64_t cpu_time_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 /* Returns NULL if no task is waiting. */
 static struct lane *least_used_lane(const struct scheduler *scheduler)
 {
 	struct lane *lane, *least = NULL;
 
 	LIST_FOREACH(lane, &scheduler->lanes, link)
-		if (!TAILQ_EMPTY(&lane->tasks) && (!least || lane->used_ns < least->used_ns))
+		if (!TAILQ_EMPTY(&lane->tasks) && (!least || lane->used_us < least->used_us))
 			least = lane;
 	return least;
 }
 
-static void free_empty_lanes(struct scheduler *scheduler, int64_t used_at_most_ns)
+static void free_empty_lanes(struct scheduler *scheduler, int64_t used_at_most_us)
 {
 	for (struct lane *lane = LIST_FIRST(&scheduler->lanes), *next; lane; lane = next) {
 		next = LIST_NEXT(lane, link);
-		if (TAILQ_EMPTY(&lane->tasks) && lane->used_ns <= used_at_most_ns) {
+		if (TAILQ_EMPTY(&lane->tasks) && lane->used_us <= used_at_most_us) {
 			LIST_REMOVE(lane, link);
 			free(lane);
 		}
@@ -67,21 +62,21 @@ static void free_empty_lanes(struct scheduler *scheduler, int64_t used_at_most_n
 static void on_idle(uv_idle_t *idle)
 {
 	struct scheduler *scheduler = idle->data;
-	int64_t now_ns = cpu_time_ns(), end_ns = now_ns + ANSWER_SLICE_US * INT64_C(1000);
+	int64_t now_us = clock_now_us(), end_us = now_us + ANSWER_SLICE_US;
 	struct lane *lane;
 
-	while ((lane = least_used_lane(scheduler)) && now_ns < end_ns) {
+	while ((lane = least_used_lane(scheduler)) && now_us < end_us) {
 		struct task *task = TAILQ_FIRST(&lane->tasks);
-		int64_t started_ns = now_ns;
+		int64_t started_us = now_us;
 
-		scheduler->least_used_ns = lane->used_ns;
+		scheduler->least_used_us = lane->used_us;
 		task_cancel(task);
 		task->run(task->data);
-		now_ns = cpu_time_ns();
-		lane->used_ns += now_ns - started_ns;
+		now_us = clock_now_us();
+		lane->used_us += MIN(now_us - started_us, CHARGE_MAX_US);
 	}
 	/* While any lane is busy, an empty one is remembered until the others have caught up. */
-	free_empty_lanes(scheduler, lane ? scheduler->least_used_ns : INT64_MAX);
+	free_empty_lanes(scheduler, lane ? scheduler->least_used_us : INT64_MAX);
 	if (!lane)
 		uv_idle_stop(idle);
 }
@@ -105,7 +100,7 @@ void scheduler_add(struct scheduler *scheduler, struct task *task, uid_t uid, en
 	struct lane *lane = find_or_add_lane(scheduler, uid, kind);
 
 	/* A lane cannot save up the time in which it had nothing to do. */
-	lane->used_ns = MAX(lane->used_ns, scheduler->least_used_ns);
+	lane->used_us = MAX(lane->used_us, scheduler->least_used_us);
 	TAILQ_INSERT_TAIL(&lane->tasks, task, link);
 	task->lane = lane;
 	uv_idle_start(&scheduler->idle, on_idle);

@@ -80,6 +80,7 @@ static void add_client(struct server *server, int fd, struct ucred peer)
 	}
 	LIST_INSERT_HEAD(&server->clients, client, link);
 	server->accepted++;
+	conn_read_request(client->conn);
 }
 
 static void refuse(struct server *server, int fd, uid_t uid, const char *why)
