@@ -86,11 +86,23 @@ def test_leaves_someone_elses_reason(check, served, machine, state):
         ("gfx90a-spx", "gpu:gfx90a:7", False),
         ("gfx90a-cpx", "gpu:gfx90a:63(S:0-1),shard:gfx90a:126", False),
         ("no-gpu", "gpu:a100:4", False),
+        ("mi210-x8", "gpu:gfx942:8(S:0-1)", True),
+        ("gfx90a,gfx90a,gfx1030", "gpu:gfx90a:1,gpu:gfx1030:2", True),
+        ("gfx90a,gfx90a,gfx1030", "gpu:gfx90a:2,gpu:gfx1030:1", False),
+        ("gfx90a-spx", "gpu:gfx90a_cpx:8", True),
+        ("gfx90a-cpx", "gpu:gfx90a_cpx:63", False),
+        ("mi210-x8", "gpu:gfx90a_left:4,gpu:gfx90a_right:4", False),
+        ("mi210-x8", "gpu:gfx942_left:4,gpu:gfx90a_right:4", True),
     ],
 )
 def test_drains_when_slurm_has_other_gpus_than_the_node(check, served, machine, gres, stale):
     update = check(served(machine), gres=gres)
     assert "stale_gres" in update[-1] if stale else update == []
+
+
+def test_the_reason_names_the_wrong_type(check, served):
+    reason = check(served("mi210-x8"), gres="gpu:gfx942:8")[-1]
+    assert "stale_gres: Slurm has 8 of type gfx942, the node 0;" in reason
 
 
 def test_an_unusable_gpu_after_the_partitions_is_not_missed(check, lab):
