@@ -12,7 +12,8 @@ int main(int argc, char **argv)
 							.helper = CODEOBJ };
 	static const struct command *const commands[] = {
 		&query_command, &arch_command,	  &topology_command, &match_command,
-		&check_command, &inspect_command, &status_command,   &health_command,
+		&check_command, &inspect_command, &status_command,   &ps_command,
+		&jobs_command,	&health_command,  &events_command,   &clear_command,
 		&watch_command, &pick_command,	  &export_command,   &fields_command,
 		NULL,
 	};

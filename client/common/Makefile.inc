@@ -4,12 +4,9 @@ libcli_a_SOURCES = \
 	client/common/cli.c client/common/cli.h \
 	client/common/csv.c client/common/csv.h \
 	client/common/display.c client/common/display.h \
-	client/common/filter.c client/common/filter.h \
-	client/common/follow.c client/common/follow.h \
 	client/common/groups.c client/common/groups.h \
 	client/common/host-groups.c client/common/host-groups.h \
 	client/common/hostlist.c client/common/hostlist.h \
-	client/common/outline.c client/common/outline.h \
 	client/common/paragraph.c client/common/paragraph.h \
 	client/common/report.c client/common/report.h \
 	client/common/saved.c client/common/saved.h \
@@ -18,4 +15,4 @@ libcli_a_SOURCES = \
 	client/common/value.c client/common/value.h \
 	client/common/verdicts.c client/common/verdicts.h
 
-CLI_LIBS = libcli.a libclient.la $(PROTO_LIBS)
+CLI_LIBS = libcli.a libclient.la $(PROTO_LIBS) $(SMARTCOLS_LIBS)

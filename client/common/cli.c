@@ -4,6 +4,7 @@
 #include "proto/util/file.h"
 #include "proto/util/json.h"
 #include "proto/util/log.h"
+#include "proto/util/standard-fds.h"
 #include "proto/util/text.h"
 
 #include <errno.h>
@@ -60,6 +61,8 @@ void cli_flush_some(struct cli *cli)
 int cli_fail(int code, const struct error *err)
 {
 	log_error("%s", err->message);
+	if (code == -EPERM)
+		return EXIT_NO;
 	return code == -EINVAL || code == -E2BIG ? EXIT_USAGE : EXIT_UNKNOWN;
 }
 
@@ -202,6 +205,7 @@ int cli_main(const struct command *const *commands, int argc, char **argv)
 	int position = command_position(argc, argv);
 	const struct command *command;
 
+	standard_fds_reserve();
 	alloc_init();
 	if (!position || !strcmp(argv[position], "help"))
 		return run_without_command(commands, argv[1]);

@@ -58,7 +58,7 @@ void cli_flush(struct cli *cli);
 /* Flushes once a fair amount is waiting, so that a long answer needs little memory. */
 void cli_flush_some(struct cli *cli);
 
-/* Logs @err. Returns EXIT_USAGE if @code is -EINVAL or -E2BIG, and otherwise EXIT_UNKNOWN. */
+/* Logs @err. Returns EXIT_USAGE for -EINVAL and -E2BIG, EXIT_NO for -EPERM, else EXIT_UNKNOWN. */
 int cli_fail(int code, const struct error *err);
 
 /* The exit code of two outcomes together. The order is usage, then no, then unknown, then yes. */

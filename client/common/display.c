@@ -6,6 +6,7 @@
 #include "proto/model/problem.h"
 #include "proto/util/json.h"
 #include "proto/util/log.h"
+#include "proto/util/text.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -36,11 +37,40 @@ const char *display_format_problem(const json_t *problem, struct error *line)
 	return line->message;
 }
 
+void display_problems(struct cli *cli, const char *lead, const json_t *problems)
+{
+	const json_t *problem;
+	struct error line;
+	size_t i;
+
+	json_array_foreach(problems, i, problem) {
+		buffer_puts(&cli->out, lead);
+		text_add_printable(&cli->out, display_format_problem(problem, &line));
+		buffer_putc(&cli->out, '\n');
+	}
+}
+
+json_t *display_rows_by_gpu(const json_t *items)
+{
+	json_t *rows = json_array(), *item, *gpu;
+	size_t i, n;
+
+	json_array_foreach(items, i, item)
+		json_array_foreach(json_object_get(item, "gpus"), n, gpu) {
+			json_t *row = json_copy(gpu);
+
+			json_object_update_missing(row, item);
+			json_array_append_new(rows, row);
+		}
+	return rows;
+}
+
 static void add_rows(struct cli *cli, const struct display *display, const json_t *result,
 		     const json_t *constants)
 {
-	json_t *rows = display->rows ? display->rows(result)
-				     : json_incref(json_object_get(result, "gpus"));
+	const char *list = display->list ? display->list : "gpus";
+	json_t *rows =
+		display->rows ? display->rows(result) : json_incref(json_object_get(result, list));
 
 	csv_add_objects(&cli->out, rows, display->columns, constants);
 	json_decref(rows);
@@ -69,7 +99,7 @@ static void add_group_as_text(struct cli *cli, const struct display *display, co
 	const char *error = json_get_text(group, "error");
 
 	if (cli->many_hosts) {
-		hostlist_add(&cli->out, hostnames);
+		hostlist_add(&cli->out, hostnames, HOSTLIST_FOLD_ALL);
 		if (json_array_size(hostnames) > 1)
 			buffer_printf(&cli->out, " (%zu hosts)", json_array_size(hostnames));
 		buffer_puts(&cli->out, ":\n");

@@ -4,6 +4,8 @@
 #include "client/common/cli.h"
 #include "client/common/host-groups.h"
 
+#define PROBLEM_COLUMNS "severity,code,gpus,pci_address,message,since"
+
 /* How one kind of result looks as text and as CSV. */
 struct display {
 	void (*print)(struct cli *cli, const json_t *result);
@@ -13,8 +15,9 @@ struct display {
 	/* The keys of the CSV columns; see csv_add_objects(). A group's rows also have "hostname".
 	 */
 	const char *columns;
-	/* Returns a reference to the rows for CSV. If this is NULL, they are the result's "gpus".
-	 */
+	/* The member of the result that holds the rows; "gpus" if this is NULL. */
+	const char *list;
+	/* Or else a function that returns them as a new array. */
 	json_t *(*rows)(const json_t *result);
 	const json_t *constants; /* or NULL */
 };
@@ -35,3 +38,9 @@ void display_note(struct cli *cli, const char *format, ...) PRINTF(2);
 
 /* Returns "SEVERITY: CODE: MESSAGE", which is kept in @line. */
 const char *display_format_problem(const json_t *problem, struct error *line);
+
+/* Adds a line in that form for each of @problems, after @lead. */
+void display_problems(struct cli *cli, const char *lead, const json_t *problems);
+
+/* A new array with a row for each of the "gpus" of each of @items, that has the members of both. */
+json_t *display_rows_by_gpu(const json_t *items);

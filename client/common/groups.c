@@ -152,7 +152,12 @@ void group_write_json(const struct group *group, struct buffer *out)
 
 void group_write_heading(const struct group *group, struct buffer *out)
 {
-	hostlist_write(group->hostnames, group->count, out);
+	json_t *names = json_array();
+
+	for (size_t i = 0; i < group->count; i++)
+		json_array_append_new(names, json_text(group->hostnames[i]));
+	hostlist_add(out, names, HOSTLIST_FOLD_ALL);
+	json_decref(names);
 	if (group->count > 1)
 		buffer_printf(out, " (%zu hosts)", group->count);
 	buffer_puts(out, ":\n");

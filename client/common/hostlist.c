@@ -1,6 +1,5 @@
 #include "client/common/hostlist.h"
 
-#include "proto/util/alloc.h"
 #include "proto/util/text.h"
 
 #include <ctype.h>
@@ -45,49 +44,50 @@ static bool follows(const char *a, const char *b)
 	       !strncmp(next, y.digits, (size_t)y.width);
 }
 
-static void write_ranges(const char *const *names, size_t count, struct buffer *out)
+static const char *name_at(const json_t *names, size_t position)
 {
-	for (size_t first = 0, last = 0; first < count; first = ++last) {
-		struct parts from = split(names[first]), to;
+	return json_string_value(json_array_get(names, position));
+}
 
-		while (last + 1 < count && follows(names[last], names[last + 1]))
+/* Adds the numbers of the names from @first to just before @end. */
+static void add_ranges(struct buffer *out, const json_t *names, size_t first, size_t end)
+{
+	char separator = '[';
+
+	for (size_t last = first; first < end; first = ++last, separator = ',') {
+		struct parts from = split(name_at(names, first)), to;
+
+		while (last + 1 < end && follows(name_at(names, last), name_at(names, last + 1)))
 			last++;
-		to = split(names[last]);
-		buffer_printf(out, "%c%.*s", first ? ',' : '[', from.width, from.digits);
+		to = split(name_at(names, last));
+		buffer_printf(out, "%c%.*s", separator, from.width, from.digits);
 		if (last > first)
 			buffer_printf(out, "-%.*s", to.width, to.digits);
 	}
 	buffer_putc(out, ']');
 }
 
-void hostlist_write(const char *const *names, size_t count, struct buffer *out)
+void hostlist_add(struct buffer *out, const json_t *names, enum hostlist_style style)
 {
+	size_t count = json_array_size(names);
 	struct buffer list = { 0 };
 
 	for (size_t first = 0, end = 1; first < count; first = end++) {
-		struct parts parts = split(names[first]);
+		const char *name = name_at(names, first);
+		struct parts parts = split(name);
+		bool folds = style == HOSTLIST_FOLD_ALL || !*parts.suffix;
 
-		while (end < count && same_pattern(names[first], names[end]))
+		while (folds && end < count && same_pattern(name, name_at(names, end)))
 			end++;
 		buffer_separate(&list, ",");
 		if (end - first == 1) {
-			buffer_puts(&list, names[first]);
+			buffer_puts(&list, name);
 			continue;
 		}
-		buffer_add(&list, names[first], (size_t)parts.prefix_len);
-		write_ranges(names + first, end - first, &list);
+		buffer_add(&list, name, (size_t)parts.prefix_len);
+		add_ranges(&list, names, first, end);
 		buffer_puts(&list, parts.suffix);
 	}
 	text_add_printable(out, buffer_text(&list));
 	buffer_free(&list);
-}
-
-void hostlist_add(struct buffer *out, const json_t *names)
-{
-	const char **texts = xcalloc(json_array_size(names), sizeof(*texts));
-
-	for (size_t i = 0; i < json_array_size(names); i++)
-		texts[i] = json_string_value(json_array_get(names, i));
-	hostlist_write(texts, json_array_size(names), out);
-	free(texts);
 }

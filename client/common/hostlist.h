@@ -5,8 +5,10 @@
 
 #include <jansson.h>
 
-/* Adds an array of names that are in natural order. */
-void hostlist_add(struct buffer *out, const json_t *names);
+enum hostlist_style {
+	HOSTLIST_FOLD_ALL,  /* also folds a number inside a name, as in node[1-2].ib */
+	HOSTLIST_FOLD_ENDS, /* folds only a number that ends a name */
+};
 
-/* @names must be in natural order. */
-void hostlist_write(const char *const *names, size_t count, struct buffer *out);
+/* Adds an array of @names, which are in natural order. */
+void hostlist_add(struct buffer *out, const json_t *names, enum hostlist_style style);

@@ -16,7 +16,7 @@ int source_connect(const struct cli *cli, struct gpuinfo_client **out, struct er
 		return error_set(err, -EINVAL, SOCKET_TOO_LONG, strlen(path), SOCKET_PATH_MAX);
 	if (r < 0)
 		return error_set(
-			err, r, "cannot reach gpuinfod at %s: %s; %s", path, strerror(-r),
+			err, -ENOTCONN, "cannot reach gpuinfod at %s: %s; %s", path, strerror(-r),
 			r == -EACCES
 				? "check the permissions of the socket and its folder"
 				: "start it (systemctl start gpuinfod), or give "
@@ -45,7 +45,7 @@ static int add_caller(json_t *params, struct error *err)
 	int r = gpuinfo_caller_describe(&description);
 
 	if (r < 0)
-		return error_set(err, r, "cannot list the render nodes: %s", strerror(-r));
+		return error_set(err, -EIO, "cannot list the render nodes: %s", strerror(-r));
 	json_put(params, "caller", json_loads(description, 0, NULL));
 	free(description);
 	return 0;
@@ -65,9 +65,9 @@ int source_job_params(const struct cli *cli, json_t **out, struct error *err)
 	return r;
 }
 
-static int parse_result(const char *text, size_t len, json_t **result, struct error *err)
+static int parse_result(const char *text, json_t **result, struct error *err)
 {
-	json_t *json = json_loadb(text, len, 0, NULL);
+	json_t *json = json_loads(text, 0, NULL);
 
 	if (!json_is_object(json)) {
 		json_decref(json);
@@ -82,73 +82,76 @@ static int client_failed(struct gpuinfo_client *client, int code, struct error *
 	return error_set(err, code, "%s", gpuinfo_client_get_error(client));
 }
 
-int source_call(struct gpuinfo_client *client, const char *method, const json_t *params,
-		json_t **result, struct error *err)
+/* Connects and calls. *text is valid until the caller closes *client, which it does in any case. */
+static int call_for_text(const struct cli *cli, struct gpuinfo_client **client, const char *method,
+			 const json_t *params, const char **text, struct error *err)
 {
 	struct buffer request = { 0 };
-	const char *text;
-	size_t len;
-	int r;
+	int r = source_connect(cli, client, err);
 
+	if (r < 0)
+		return r;
 	if (json_object_size(params))
 		buffer_add_json(&request, params);
-	r = gpuinfo_client_call(client, method, request.len ? buffer_text(&request) : NULL, &text,
-				&len);
+	r = gpuinfo_client_call(*client, method, request.len ? buffer_text(&request) : NULL, text,
+				NULL);
 	buffer_free(&request);
-	return r < 0 ? client_failed(client, r, err) : parse_result(text, len, result, err);
+	return r < 0 ? client_failed(*client, r, err) : 0;
+}
+
+int source_call(const struct cli *cli, const char *method, const json_t *params, json_t **result,
+		struct error *err)
+{
+	struct gpuinfo_client *client = NULL;
+	const char *text;
+	int r = call_for_text(cli, &client, method, params, &text, err);
+
+	if (r == 0)
+		r = parse_result(text, result, err);
+	gpuinfo_client_close(client);
+	return r;
+}
+
+int source_ask_host(const struct cli *cli, const struct inventory *inventory, const char *method,
+		    const json_t *params, json_t **result, struct error *err)
+{
+	const struct call call = { .inventory = inventory, .params = params };
+
+	return cli->from ? method_run(method_find(method), &call, result, err)
+			 : source_call(cli, method, params, result, err);
 }
 
 int source_receive(struct gpuinfo_client *client, json_t **result, struct error *err)
 {
 	const char *text;
-	size_t len;
-	int r = gpuinfo_client_receive(client, &text, &len);
+	int r = gpuinfo_client_receive(client, &text, NULL);
 
-	return r < 0 ? client_failed(client, r, err) : parse_result(text, len, result, err);
+	return r < 0 ? client_failed(client, r, err) : parse_result(text, result, err);
 }
 
 int source_print_inventory(struct cli *cli)
 {
-	struct gpuinfo_client *client;
+	struct gpuinfo_client *client = NULL;
 	struct error err;
 	const char *text;
-	size_t len;
-	int r = source_connect(cli, &client, &err);
+	int r = call_for_text(cli, &client, "query", NULL, &text, &err);
 
-	if (r < 0)
-		return cli_fail(r, &err);
-	r = gpuinfo_client_call(client, "query", NULL, &text, &len);
 	if (r == 0) {
-		cli_write(text, len);
+		cli_write(text, strlen(text));
 		buffer_putc(&cli->out, '\n');
-	} else {
-		client_failed(client, r, &err);
 	}
 	gpuinfo_client_close(client);
 	return r < 0 ? cli_fail(r, &err) : EXIT_YES;
 }
 
-static int call_once(const struct cli *cli, const char *method, const json_t *params,
-		     json_t **result, struct error *err)
-{
-	struct gpuinfo_client *client;
-	int r = source_connect(cli, &client, err);
-
-	if (r < 0)
-		return r;
-	r = source_call(client, method, params, result, err);
-	gpuinfo_client_close(client);
-	return r;
-}
-
-static int fetch_inventory(const struct cli *cli, const char *fields, struct inventory **out,
+int source_fetch_inventory(const struct cli *cli, const char *fields, struct inventory **out,
 			   struct error *err)
 {
 	json_t *params = fields ? json_pack("{s[ss] s[sss]}", "fields", INVENTORY_BASIC_FIELDS,
 					    fields, "include", "runtime", "problems", "links")
 				: NULL;
 	json_t *json;
-	int r = call_once(cli, "query", params, &json, err);
+	int r = source_call(cli, "query", params, &json, err);
 
 	json_decref(params);
 	if (r < 0)
@@ -209,7 +212,7 @@ int source_each_inventory(struct cli *cli, const char *fields, inventory_fn *fn,
 
 	if (cli->from)
 		return each_saved_inventory(cli, fn, data);
-	r = fetch_inventory(cli, fields, &inventory, &err);
+	r = source_fetch_inventory(cli, fields, &inventory, &err);
 	if (r < 0)
 		return cli_fail(r, &err);
 	code = fn(cli, inventory, data);
@@ -228,17 +231,13 @@ struct question {
 static int ask_host(struct cli *cli, struct inventory *inventory, void *data)
 {
 	const struct question *question = data;
-	const struct call call = { .inventory = inventory, .params = question->params };
 	struct answer answer = { 0 };
 	int code;
 
-	if (inventory)
-		answer.code = method_run(method_find(question->method), &call, &answer.result,
-					 &answer.error);
-	else
-		answer.code = call_once(cli, question->method, question->params, &answer.result,
-					&answer.error);
-	answer.hostname = json_get_text(inventory ? inventory->json : answer.result, "hostname");
+	answer.code = source_ask_host(cli, inventory, question->method, question->params,
+				      &answer.result, &answer.error);
+	answer.hostname =
+		inventory ? inventory->hostname : json_get_text(answer.result, "hostname");
 	answer.hostname = answer.hostname ? answer.hostname : "";
 	code = question->fn(cli, &answer, question->data);
 	json_decref(answer.result);

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "client/common/cli.h"
+#include "client/libgpuinfo/gpuinfo.h"
 #include "proto/model/inventory.h"
-
-#include <gpuinfo.h>
 
 /*
  * Connects as the options say. Every connection to the daemon is made here. Returns 0, or a
@@ -12,9 +11,20 @@
  */
 int source_connect(const struct cli *cli, struct gpuinfo_client **out, struct error *err);
 
-/* Calls @method on such a connection. @params may be NULL. The caller owns *result. */
-int source_call(struct gpuinfo_client *client, const char *method, const json_t *params,
-		json_t **result, struct error *err);
+/* Calls @method of the daemon. @params may be NULL. The caller owns *result. */
+int source_call(const struct cli *cli, const char *method, const json_t *params, json_t **result,
+		struct error *err);
+
+/* The same for the host that @inventory came from, which with --from is a saved one. */
+int source_ask_host(const struct cli *cli, const struct inventory *inventory, const char *method,
+		    const json_t *params, json_t **result, struct error *err);
+
+/*
+ * Asks the daemon for its inventory. Unless @fields is NULL, a GPU has only those fields and
+ * INVENTORY_BASIC_FIELDS, because parsing the rest would take most of a command's time.
+ */
+int source_fetch_inventory(const struct cli *cli, const char *fields, struct inventory **out,
+			   struct error *err);
 
 /* Takes what has come for a subscription. Returns -EAGAIN if nothing has. */
 int source_receive(struct gpuinfo_client *client, json_t **result, struct error *err);
@@ -34,10 +44,7 @@ int source_job_params(const struct cli *cli, json_t **out, struct error *err);
 /* A callback that keeps @inventory takes a reference. */
 typedef int inventory_fn(struct cli *cli, struct inventory *inventory, void *data);
 
-/*
- * Unless @fields is NULL, the daemon is asked only for those fields of a GPU and for
- * INVENTORY_BASIC_FIELDS, because parsing the rest would take most of the command's time.
- */
+/* @fields is as for source_fetch_inventory(). */
 int source_each_inventory(struct cli *cli, const char *fields, inventory_fn *fn, void *data);
 
 struct answer {

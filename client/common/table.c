@@ -6,6 +6,8 @@
 #include "proto/util/text.h"
 
 #include <assert.h>
+#include <libsmartcols.h>
+#include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -102,73 +104,70 @@ void table_add_amount(struct table *table, const json_t *number, double unit, co
 		table_add(table, NULL);
 }
 
-/* Leaves the cell as it will show in @shown, and returns its width. */
-static size_t show_cell(struct buffer *shown, const char *cell)
+void table_add_bytes(struct table *table, const json_t *number)
 {
-	shown->len = 0;
-	text_add_printable(shown, *cell ? cell : "-");
-	return text_width(shown->data, shown->len);
+	if (json_number_value(number) < 1 << 30)
+		table_add_amount(table, number, 1 << 20, "%.0f MiB");
+	else
+		table_add_amount(table, number, 1 << 30, "%.1f GiB");
 }
 
-static void measure(struct table *table, struct buffer *shown)
+/* libsmartcols fails only when memory runs out. */
+static void *checked(void *object)
 {
-	size_t i = 0, total = 0, count = column_count(table);
-
-	for (const char *cell = NULL; (cell = next_cell(table, cell)); i++) {
-		struct column *column = column_at(table, i);
-		size_t width = show_cell(shown, cell);
-
-		column->width = MAX(column->width, width);
-		column->used |= i >= count && *cell;
-	}
-	for (i = 0; i < count; i++)
-		if (column_at(table, i)->used)
-			total += column_at(table, i)->width + (total ? GAP : 0);
-	for (i = 0; i < count && total > TERMINAL_WIDTH; i++) {
-		struct column *column = column_at(table, i);
-
-		if (column->style & COLUMN_SHRINKS && column->width > SHRUNK_MIN) {
-			size_t cut = MIN(total - TERMINAL_WIDTH, column->width - SHRUNK_MIN);
-
-			column->width -= cut;
-			total -= cut;
-		}
-	}
+	if (!object)
+		abort();
+	return object;
 }
 
-static void print_cell(const struct column *column, const char *cell, struct buffer *shown,
-		       struct buffer *out)
+static void new_column(struct libscols_table *grid, const char *heading, unsigned int style)
 {
-	size_t width = show_cell(shown, cell);
+	int flags = (style & COLUMN_NUMBER ? SCOLS_FL_RIGHT : 0) |
+		    (style & COLUMN_SHRINKS ? SCOLS_FL_TRUNC : 0) |
+		    (style & COLUMN_OPTIONAL ? SCOLS_FL_HIDDEN : 0);
 
-	if (width > column->width) {
-		while (width >= column->width)
-			width -= text_width(shown->data + --shown->len, 1);
-		buffer_putc(shown, '~');
-		width++;
-	}
-	if (column->style & COLUMN_NUMBER)
-		buffer_pad(out, column->width - width);
-	buffer_add(out, shown->data, shown->len);
-	buffer_pad(out, GAP + (column->style & COLUMN_NUMBER ? 0 : column->width - width));
+	checked(scols_table_new_column(grid, heading, 0, flags));
+	if (style & COLUMN_SHRINKS)
+		scols_table_set_termforce(grid, SCOLS_TERMFORCE_ALWAYS);
+}
+
+static void set_cell(struct libscols_line *row, struct libscols_column *column, const char *text)
+{
+	struct buffer cell = { 0 };
+
+	if (*text)
+		scols_column_set_flags(column, scols_column_get_flags(column) & ~SCOLS_FL_HIDDEN);
+	text_add_printable(&cell, *text ? text : "-");
+	scols_line_refer_column_data(row, column, buffer_text(&cell));
 }
 
 void table_print(struct table *table, struct buffer *out)
 {
-	struct buffer shown = { 0 };
-	size_t i = 0;
+	struct libscols_table *grid = checked(scols_new_table());
+	struct libscols_line *row = NULL;
+	size_t i = 0, count = column_count(table);
+	char *text = NULL;
 
-	measure(table, &shown);
-	for (const char *cell = NULL; (cell = next_cell(table, cell));) {
-		if (column_at(table, i)->used)
-			print_cell(column_at(table, i), cell, &shown, out);
-		if (++i % column_count(table))
+	scols_table_set_termforce(grid, SCOLS_TERMFORCE_NEVER);
+	for (const char *cell = NULL; (cell = next_cell(table, cell)); i++) {
+		if (i < count) {
+			new_column(grid, cell, column_at(table, i)->style);
 			continue;
-		while (out->len && out->data[out->len - 1] == ' ')
-			out->len--;
-		buffer_putc(out, '\n');
+		}
+		if (i % count == 0)
+			row = checked(scols_table_new_line(grid, NULL));
+		set_cell(row, scols_table_get_column(grid, i % count), cell);
 	}
-	buffer_free(&shown);
+	/* The cells are UTF-8 whatever the user's locale is, and have been made printable. */
+	setlocale(LC_CTYPE, "C.UTF-8");
+	scols_table_enable_noencoding(grid, true);
+	scols_table_set_column_separator(grid, "  ");
+	scols_table_set_termwidth(grid, terminal_width());
+	scols_print_table_to_string(grid, &text);
+	if (text && *text)
+		buffer_printf(out, "%s\n", text);
+	free(text);
+	scols_unref_table(grid);
 	table_free(table);
 }
 

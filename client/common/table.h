@@ -36,6 +36,9 @@ void table_add_json(struct table *table, const json_t *value);
 /* Adds a JSON number divided by @unit, in a @format for a double; or an empty cell. */
 void table_add_amount(struct table *table, const json_t *number, double unit, const char *format);
 
+/* Adds a JSON number of bytes in MiB or GiB; or an empty cell. */
+void table_add_bytes(struct table *table, const json_t *number);
+
 /* Prints the table, in which an empty cell shows as "-", and frees it. */
 void table_print(struct table *table, struct buffer *out);
 

@@ -31,12 +31,14 @@ void value_add_at(struct buffer *out, const json_t *object, const char *key, siz
 	size_t parent_len = dot ? (size_t)(dot - key) : len, i;
 	const json_t *parent = json_object_getn(object, key, parent_len), *item;
 
-	if (!dot)
+	if (!dot) {
 		value_add_plain(out, parent);
-	else if (json_is_object(parent))
+		return;
+	}
+	if (json_is_object(parent))
 		value_add_at(out, parent, dot + 1, len - parent_len - 1);
 	/* An element that lacks the member keeps its place, so that two such lists line up. */
-	json_array_foreach(dot ? parent : NULL, i, item) {
+	json_array_foreach(parent, i, item) {
 		buffer_puts(out, i ? "," : "");
 		value_add_at(out, item, dot + 1, len - parent_len - 1);
 	}

@@ -20,14 +20,21 @@ BRIEF = [
     "match gfx90a gfx942",
     f"match {LONG_LIST}",
     "pick --count 1",
+    "pick --count 1 --free --where busy_percent<100",
     "status",
+    "status --mine",
+    "ps",
+    "jobs",
     "health",
+    "events",
+    "clear",
     "export slurm-node",
     "export nfd",
 ]
 EVERYTHING = [
     "query --json",
     "query --long",
+    "status --long",
     "topology",
     "topology --csv",
     "export slurm-gres",
@@ -90,6 +97,9 @@ def test_cluster(report, served, tmp_path, command):
     (tmp_path / "cluster").unlink()
     report.under(f"1,000 hosts: {command}", figures[1000][0], 1)
     report.under(f"10,000 hosts: {command}", figures[10000][0], 10)
-    report.within(
-        f"10,000 hosts: {command}, memory vs 1,000", *(figures[n][1] for n in (10000, 1000)), 2, "B"
-    )
+    what = f"10,000 hosts: {command}, memory"
+    if command == "query --json":
+        # The UUIDs make every answer different, and each is kept until all hosts are read.
+        report.within(f"{what} vs the input", figures[10000][1], 10000 * len(inventory), 1.2, "B")
+    else:
+        report.within(f"{what} vs 1,000", figures[10000][1], figures[1000][1], 2, "B")

@@ -7,7 +7,7 @@ import pytest
 from harness.process import SOURCE, run
 from sim.node import build_dir
 
-SERVICES = ["gpuinfod.service", "gpuinfo-exporter.service"]
+SERVICES = ["gpuinfod.service", "gpuinfo-exporter.service", "gpuinfo-nfd.service"]
 EXPOSURE_MAX = 1.5
 
 

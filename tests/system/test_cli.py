@@ -2,12 +2,15 @@
 
 import csv
 import io
+import os
+import pty
 import subprocess
+import termios
 import unicodedata
 
 import pytest
 
-from harness.process import cli
+from harness.process import TIMEOUT, cli, run
 from sim.node import built
 
 MACHINES = ["mi210", "mi210-x8", "mi300x-cpx", "gfx90a-cpx", "mixed", "apu"]
@@ -24,6 +27,17 @@ def csv_rows(text):
 
 def width(line):
     return sum(2 if unicodedata.east_asian_width(c) == "W" else 1 for c in line)
+
+
+def on_terminal(daemon, *args, columns=80):
+    """The lines that a command shows on a terminal of that width."""
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, columns))
+    command = [built("gpuinfo-cli"), *args]
+    subprocess.run(command, env=daemon.env(), stdout=theirs, check=True, timeout=TIMEOUT)
+    os.write(theirs, b"END\n")
+    with open(ours, encoding="utf-8") as screen, open(theirs):
+        return [line.removesuffix("\n") for line in iter(screen.readline, "END\n")]
 
 
 def named(lab, name):
@@ -47,6 +61,39 @@ def test_table(served):
         "  0  gfx90a  AMD Instinct MI210  64 GiB  104  0000:03:00.0\n",
         "",
     )
+
+
+@pytest.mark.parametrize("columns", [60, 80, 200])
+def test_table_follows_the_terminals_width(lab, columns):
+    name = "AMD " + "very " * 11 + "long"
+    daemon = named(lab, name.encode())
+    lines = on_terminal(daemon, "query", columns=columns)
+    assert len(lines) == 2 and max(map(width, lines)) == min(columns, 40 + len(name))
+    assert lines[1].endswith("0000:03:00.0") and (name in lines[1]) == (columns == 200)
+    assert daemon.cli("query", env={"COLUMNS": str(columns)}).stdout.splitlines() == lines
+
+
+@pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
+@pytest.mark.parametrize("name", ["Radeon™ 漢字", "漢字" * 10, "x" + "漢字" * 10])
+def test_wide_characters_keep_the_columns_in_line(lab, name, locale):
+    table = named(lab, name.encode()).cli("query", env={"LC_ALL": locale, "COLUMNS": "70"})
+    heading, row = table.stdout.splitlines()
+    assert name[:8] in row and width(row) <= 70
+    assert width(row[: row.index("0000:")]) == heading.index("PCI")
+
+
+def test_health_tells_only_a_terminal_the_good_news(served):
+    daemon = served("mi210-x8")
+    assert on_terminal(daemon, "health") == ["healthy; usable physical GPUs: 8"]
+    assert daemon.cli("health").stdout == ""
+
+
+@pytest.mark.parametrize("closed", [">&-", "<&- >&-", "<&- >&- 2>&-"])
+@pytest.mark.parametrize("args", ["watch", "query --json", "export nfd --follow"])
+def test_closed_output_is_an_error_and_never_the_socket(served, args, closed):
+    script = f'exec "$0" {args} {closed}'
+    result = run("sh", "-c", script, built("gpuinfo-cli"), env=served("mi210").env(), status=3)
+    assert "2>&-" in closed or "standard output: Bad file descriptor" in result.stderr
 
 
 def test_problems_go_to_stderr(served):
@@ -127,6 +174,19 @@ def test_nothing_matches(served, form):
         ("query --json --csv", "--csv"),
         ("query extra", "extra"),
         ("topology --long", "--long"),
+        ("fields gpu status", "status"),
+        ("pick --count 1 --exclude 3-1", "'3-1'"),
+        ("pick --count 1 --exclude 0000:03:00.0", "indices"),
+        ("status --interval 0", "--interval"),
+        ("events --since yesterday", "--since"),
+        ("events --gpu 0,1", "one GPU"),
+        ("events --gpu first", "'first'"),
+        ("clear --gpu=", "empty"),
+        ("clear ,", "empty"),
+        ("ps --job=", "--job"),
+        ("ps --gpu 0-3", "one GPU"),
+        ("jobs 1 2", "'2'"),
+        ("jobs --since 12x", "--since"),
     ],
 )
 def test_bad_usage(served, args, mention):
@@ -134,7 +194,12 @@ def test_bad_usage(served, args, mention):
     assert result.stdout == "" and mention in result.stderr
 
 
-@pytest.mark.parametrize("args", ["--help", "--version", "query --help", "arch -h"])
+COMMANDS = "query status ps jobs health events clear pick export".split()
+
+
+@pytest.mark.parametrize(
+    "args", ["--help", "--version", "arch -h", *(f"{c} --help" for c in COMMANDS)]
+)
 def test_help_needs_no_daemon(args):
     result = cli(*args.split())
     assert result.stderr == "" and 0 < max(map(len, result.stdout.splitlines())) <= 80

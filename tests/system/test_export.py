@@ -2,15 +2,14 @@
 
 import json
 import re
-import subprocess
 
 import pytest
 
 from harness import docs
-from harness.process import cli, run, wait_until
+from harness.process import cli, run
 from sim import machines
 from sim.hardware import Machine
-from sim.node import RUNTIME_FAILS, RUNTIME_HANGS, built
+from sim.node import built
 from sim.standin import StandIn
 
 FORMATS = ["slurm-gres", "slurm-node", "nfd", "prometheus"]
@@ -264,78 +263,6 @@ def test_many_hosts_make_no_sense(served, format):
     assert result.stdout == "" and "describes one node" in result.stderr
 
 
-@pytest.mark.parametrize("format", FORMATS)
-def test_output_replaces_in_one_step(served, tmp_path, format):
-    path = tmp_path / "file"
-    path.write_text("old")
-    path.chmod(0o640)
-    with path.open() as reader:
-        assert served("mi210").cli("export", format, "--output", path).stdout == ""
-        assert reader.read() == "old"
-    assert "gfx90a" in path.read_text() and path.stat().st_mode & 0o777 == 0o640
-    assert list(tmp_path.iterdir()) == [path]
-
-
-@pytest.mark.parametrize("trouble", ["failed", "hung", "pending", "no daemon"])
-def test_old_file_stays_while_the_gpus_are_not_known(lab, tmp_path, trouble):
-    faults = {"failed": [RUNTIME_FAILS], "hung": [RUNTIME_HANGS]}.get(trouble)
-    daemon = lab.start("mi210", faults=faults)
-    if trouble == "pending":
-        daemon.cli("health")
-        daemon.node.add_card(machines.MI210, "0000:43:00.0")
-        wait_until(lambda: "healthy" not in daemon.call("health"))
-    if trouble == "no daemon":
-        daemon.stop()
-    path = tmp_path / "file"
-    path.write_text("old")
-    for format in FORMATS:
-        timeout = "0.1" if trouble == "hung" else "20"
-        result = daemon.cli("export", format, "--output", path, "--timeout", timeout, status=3)
-        assert result.stderr and path.read_text() == "old"
-
-
-def start_following(lab, daemon, path, *args):
-    command = [built("gpuinfo-cli"), "export", *args, "--follow", "--output", path]
-    follower = lab.enter_context(subprocess.Popen(command, env=daemon.env()))
-    lab.callback(follower.kill)
-    wait_until(path.exists)
-
-
-def test_follow_outlasts_changes_and_restarts(lab, tmp_path):
-    node, path = lab.boot("mi210-x8"), tmp_path / "gpuinfo"
-    daemon = lab.start(node)
-    start_following(lab, daemon, path, "nfd")
-
-    def shows(count, healthy):
-        found = labels(path.read_text())
-        return (found["count"], found["healthy"]) == (count, healthy)
-
-    assert shows("8", "true")
-    card = node.remove_card(3)
-    wait_until(lambda: shows("7", "false"))
-    daemon.stop()
-    node.restore_card(card)
-    assert shows("7", "false")
-    lab.start(node)
-    wait_until(lambda: shows("8", "true"))
-
-
-def test_follow_renews_readings_without_an_event(lab, tmp_path):
-    daemon, path = lab.start("mi210"), tmp_path / "gpu.prom"
-    start_following(lab, daemon, path, "prometheus", "--interval", "0.1")
-    assert " 87.654\n" not in path.read_text()
-    daemon.node.set_sensor(0, "hwmon/temp2_input", 87654)
-    wait_until(lambda: " 87.654\n" in path.read_text())
-
-
-@pytest.mark.parametrize("format", ["nfd", "prometheus"])
-def test_follow_ends_if_it_cannot_start_or_write(served, tmp_path, format):
-    cli("export", format, "--follow", "--socket", tmp_path / "none", status=3)
-    path = tmp_path / "missing/file"
-    result = served("mi210").cli("export", format, "--follow", "--output", path, status=3)
-    assert f"cannot replace {path}" in result.stderr
-
-
 @pytest.mark.parametrize(
     "args, message",
     [
@@ -346,6 +273,7 @@ def test_follow_ends_if_it_cannot_start_or_write(served, tmp_path, format):
         ("slurm-gres --cores 0-7", "--cores takes socket"),
         ("nfd --follow --from x", "--follow needs the daemon"),
         ("prometheus --interval 5", "--interval needs --follow"),
+        ("slurm-node --from x --output= y", "needs a file name"),
         ("nfd --output=", "needs a file name"),
     ],
 )

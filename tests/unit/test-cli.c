@@ -1,7 +1,7 @@
-#include "client/common/groups.h"
+#include "client/common/cli.h"
+#include "client/common/csv.h"
+#include "client/common/host-groups.h"
 #include "client/common/hostlist.h"
-#include "client/common/table.h"
-#include "proto/util/text.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>
@@ -19,81 +19,83 @@ static const struct {
 
 START_TEST(hostnames_fold_as_slurm_reads_them)
 {
+	json_t *names = json_array();
 	struct buffer out = { 0 };
-	size_t count = 0;
 
-	while (hostlists[_i].names[count])
-		count++;
-	hostlist_write(hostlists[_i].names, count, &out);
+	for (const char *const *name = hostlists[_i].names; *name; name++)
+		json_array_append_new(names, json_string(*name));
+	hostlist_add(&out, names, HOSTLIST_FOLD_ALL);
 	ck_assert_str_eq(buffer_text(&out), hostlists[_i].folded);
 	buffer_free(&out);
+	json_decref(names);
 }
 END_TEST
 
-enum {
-	KINDS = 40,
-	BODY_BYTES = 100000,
-};
-
-static void check_group(const struct group *group, void *data)
+START_TEST(hosts_are_grouped_by_their_answers)
 {
-	int *seen = data;
-
-	ck_assert_uint_eq(group->count, 2);
-	ck_assert_str_eq(group->hostnames[0], "n9");
-	ck_assert_uint_eq(group->len, BODY_BYTES);
-	ck_assert_int_eq(group->body[BODY_BYTES - 1], (*seen)++);
-}
-
-START_TEST(groups_hold_beyond_memory)
-{
-	static char body[BODY_BYTES];
-	struct groups groups = { 0 };
-	int seen = 0;
+	enum {
+		KINDS = 500
+	};
+	struct host_groups *groups = host_groups_new();
 
 	for (int i = 0; i < 2 * KINDS; i++) {
-		body[BODY_BYTES - 1] = (char)(i % KINDS);
-		groups_add(&groups, i < KINDS ? "n10" : "n9", body, sizeof(body));
+		json_t *answer = json_pack("{si sf}", "kind", i % KINDS, "real", 0.1);
+
+		ck_assert_int_eq(host_groups_add(groups, i < KINDS ? "n10" : "n9", answer),
+				 i % KINDS);
+		json_decref(answer);
 	}
-	ck_assert_ptr_nonnull(groups.spill);
-	groups_finish(&groups, check_group, &seen);
-	ck_assert_int_eq(seen, KINDS);
-}
-END_TEST
+	ck_assert_uint_eq(host_groups_count(groups), KINDS);
+	for (int i = 0; i < KINDS; i++) {
+		json_t *group = host_groups_get(groups, (size_t)i);
+		json_t *expected = json_pack("{s[ss] si sf}", "hostnames", "n9", "n10", "kind", i,
+					     "real", 0.1);
 
-START_TEST(long_cell_is_cut_between_characters)
-{
-	struct buffer name = { 0 }, out = { 0 };
-	struct table table = { 0 };
-	const char *row;
-
-	for (int i = 0; i < 100; i++)
-		buffer_puts(&name, "\xe2\x84\xa2");
-	table_add_column(&table, "A", COLUMN_SHRINKS);
-	table_add_column(&table, "B", COLUMN_NUMBER);
-	table_add(&table, buffer_text(&name));
-	table_add_uint(&table, 12);
-	table_print(&table, &out);
-	row = strchr(buffer_text(&out), '\n') + 1;
-	ck_assert_uint_eq(text_width(row, strlen(row) - 1), TERMINAL_WIDTH);
-	ck_assert_ptr_nonnull(strstr(row, "\xe2\x84\xa2~  12\n"));
-	buffer_free(&name);
-	buffer_free(&out);
+		ck_assert(json_equal(group, expected));
+		json_decref(expected);
+		json_decref(group);
+	}
+	host_groups_free(groups);
 }
 END_TEST
 
 START_TEST(csv_cells_stay_text)
 {
-	static const char *const cells[] = { "=1+1", "-12.5", "a,\"b\"", "c\nd" };
-	struct table table = { 0 };
+	static const char *const cells[] = { NULL, "=1+1", "-12.5", "a,\"b\"", "c\nd", "" };
 	struct buffer out = { 0 };
 
-	table_add_column(&table, "x", COLUMN_TEXT);
 	array_foreach(cell, cells)
-		table_add(&table, *cell);
-	table_print_csv(&table, true, &out);
-	ck_assert_str_eq(buffer_text(&out), "x\n'=1+1\n-12.5\n\"a,\"\"b\"\"\"\nc\\x0ad\n");
+		csv_add(&out, *cell);
+	csv_end_row(&out);
+	ck_assert_str_eq(buffer_text(&out), ",'=1+1,-12.5,\"a,\"\"b\"\"\",c\\x0ad,\n");
 	buffer_free(&out);
+}
+END_TEST
+
+START_TEST(csv_lists_of_members_line_up)
+{
+	json_t *rows =
+		json_loads("[{\"a\":{\"b\":1},\"l\":[{\"x\":1},{\"x\":2,\"y\":3}]}]", 0, NULL);
+	json_t *constants = json_pack("{ss}", "host", "n1");
+	struct buffer out = { 0 };
+
+	csv_add_objects(&out, rows, "host,a.b,l.x,l.y,none.z", constants);
+	ck_assert_str_eq(buffer_text(&out), "n1,1,\"1,2\",\",3\",\n");
+	buffer_free(&out);
+	json_decref(constants);
+	json_decref(rows);
+}
+END_TEST
+
+START_TEST(a_no_outranks_an_unknown)
+{
+	static const int rising[] = { EXIT_YES, EXIT_UNKNOWN, EXIT_NO, EXIT_USAGE };
+
+	for (size_t low = 0; low < ARRAY_SIZE(rising); low++)
+		for (size_t high = low; high < ARRAY_SIZE(rising); high++) {
+			ck_assert_int_eq(cli_worse(rising[low], rising[high]), rising[high]);
+			ck_assert_int_eq(cli_worse(rising[high], rising[low]), rising[high]);
+		}
 }
 END_TEST
 
@@ -104,8 +106,9 @@ Suite *test_suite(void)
 
 	tcase_set_timeout(all, 60);
 	tcase_add_loop_test(all, hostnames_fold_as_slurm_reads_them, 0, ARRAY_SIZE(hostlists));
-	tcase_add_test(all, groups_hold_beyond_memory);
-	tcase_add_test(all, long_cell_is_cut_between_characters);
+	tcase_add_test(all, hosts_are_grouped_by_their_answers);
+	tcase_add_test(all, a_no_outranks_an_unknown);
+	tcase_add_test(all, csv_lists_of_members_line_up);
 	tcase_add_test(all, csv_cells_stay_text);
 	suite_add_tcase(suite, all);
 	return suite;

@@ -63,16 +63,17 @@ static json_t *draw_hostile_gpus(void)
 static int export_gpus(const struct format *format, json_t *gpus, bool constrain,
 		       struct buffer *out)
 {
-	struct export_options options = { .constrain_devices = constrain };
+	struct format_options options = { .constrain_devices = constrain };
 	struct cli cli = { .from = json_array() };
 	struct inventory *inventory;
 	struct error err;
-	int r = inventory_new(json_pack("{si ss so}", "schema", 1, "hostname", "n", "gpus", gpus),
+	int r = inventory_new(json_pack("{si ss sb so}", "schema", 1, "hostname", "n", "healthy",
+					true, "gpus", gpus),
 			      &inventory, &err);
 
 	ck_assert_msg(r == 0, "%s", err.message);
 	out->len = 0;
-	r = format->write(&(struct subject){ &cli, &options, inventory }, out, &err);
+	r = format->write(&(struct format_input){ &cli, &options, inventory }, out, &err);
 	inventory_unref(inventory);
 	json_decref(cli.from);
 	return r;
@@ -87,7 +88,7 @@ static void assert_lines_always_match(const struct format *format, const char *p
 	seed = 1;
 	ck_assert_int_eq(regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB), 0);
 	for (int round = 0; round < ROUNDS; round++) {
-		if (export_gpus(format, draw_hostile_gpus(), true, &out) == -EREFUSED)
+		if (export_gpus(format, draw_hostile_gpus(), true, &out) == -ENOTSUP)
 			continue;
 		for (char *rest = buffer_text(&out); rest && *rest; lines++) {
 			const char *line = strsep(&rest, "\n");
@@ -179,7 +180,7 @@ static void check_layout(const char *layout, bool constrain, struct buffer *out)
 
 	for (size_t number = 0; number < count; number++)
 		right &= seen_by_job(layout, order, number, constrain) == order[number];
-	ck_assert_msg(r == (right ? 0 : -EREFUSED), "%s gave %d", layout, r);
+	ck_assert_msg(r == (right ? 0 : -ENOTSUP), "%s gave %d", layout, r);
 	for (size_t number = 0; right && number < count; number++) {
 		char file[32];
 
@@ -212,7 +213,7 @@ START_TEST(refuses_a_file_that_nfd_would_ignore)
 
 	for (size_t i = 0; i < 1000; i++)
 		json_array_append_new(gpus, new_gpu(i, true, json_sprintf("gfx%zu", 1000 + i)));
-	ck_assert_int_eq(export_gpus(&nfd_format, gpus, false, &out), -EREFUSED);
+	ck_assert_int_eq(export_gpus(&nfd_format, gpus, false, &out), -ENOTSUP);
 	buffer_free(&out);
 }
 END_TEST

@@ -1,7 +1,6 @@
 #include "client/cli/commands.h"
 #include "client/common/report.h"
 #include "proto/util/json.h"
-#include "proto/util/text.h"
 
 #include <unistd.h>
 
@@ -16,23 +15,11 @@ static int judge(const json_t *result)
 
 static void print(struct cli *cli, const json_t *result)
 {
-	const json_t *problem;
-	struct error line;
-	size_t i;
-
-	json_array_foreach(json_object_get(result, "problems"), i, problem) {
-		text_add_printable(&cli->out, display_format_problem(problem, &line));
-		buffer_putc(&cli->out, '\n');
-	}
+	display_problems(cli, "", json_object_get(result, "problems"));
 	/* Scripts get one line for each problem and no more; people want to hear the good news. */
 	if (judge(result) == EXIT_YES && (cli->many_hosts || isatty(STDOUT_FILENO)))
 		buffer_printf(&cli->out, "healthy; usable physical GPUs: %lld\n",
 			      json_get_int(result, "usable_physical_gpus", 0));
-}
-
-static json_t *rows(const json_t *result)
-{
-	return json_incref(json_object_get(result, "problems"));
 }
 
 static int run(struct cli *cli)
@@ -40,8 +27,7 @@ static int run(struct cli *cli)
 	static const struct report report = {
 		.method = "health",
 		.judge = judge,
-		.display = { print, .columns = "severity,code,gpus,pci_address,message",
-			     .rows = rows },
+		.display = { print, .columns = PROBLEM_COLUMNS, .list = "problems" },
 	};
 
 	return report_run(cli, &report,

@@ -1,9 +1,12 @@
 #include "client/cli/commands.h"
-#include "client/common/filter.h"
+#include "client/cli/filter.h"
+#include "client/cli/gpu-list.h"
 #include "client/common/report.h"
 #include "proto/util/json.h"
 #include "proto/util/text.h"
-#include "proto/wire/protocol.h"
+
+#include <errno.h>
+#include <stdlib.h>
 
 #define CSV_COLUMNS                                                                                \
 	"index,visible_index,name,pci_address,partition,render_node,numa_node,local_cpus"
@@ -11,45 +14,7 @@
 static struct filter filter;
 static int64_t count;
 static json_t *excluded;
-
-/* Takes "0,1", "0 1" and "0-3". */
-static int parse_indices(const char *text, bool seen[GPUS_MAX], struct error *err)
-{
-	const char *word;
-	size_t len;
-
-	while ((word = text_next_word(&text, TEXT_LIST_SEPARATORS, &len))) {
-		char *end;
-		unsigned long first = strtoul(word, &end, 10), last = first;
-
-		if (end > word && *end == '-' && strspn(end + 1, "0123456789"))
-			last = strtoul(end + 1, &end, 10);
-		if (end != word + len || first > last || last >= GPUS_MAX)
-			return error_set(err, -EINVAL,
-					 "--exclude takes GPU indices, such as 0,4-7, not '%.*s'",
-					 (int)len, word);
-		while (first <= last)
-			seen[first++] = true;
-	}
-	return 0;
-}
-
-static int add_excluded(json_t *params, struct error *err)
-{
-	bool seen[GPUS_MAX] = { 0 };
-	json_t *indices, *item;
-	size_t i;
-
-	json_array_foreach(excluded, i, item)
-		if (parse_indices(json_string_value(item), seen, err) < 0)
-			return -EINVAL;
-	indices = json_array();
-	for (i = 0; i < GPUS_MAX; i++)
-		if (seen[i])
-			json_array_append_new(indices, json_integer((json_int_t)i));
-	json_put(params, "exclude", indices);
-	return 0;
-}
+static bool only_free;
 
 static void print(struct cli *cli, const json_t *result)
 {
@@ -75,18 +40,20 @@ static int run(struct cli *cli)
 		.display = { print, .columns = CSV_COLUMNS },
 		.any_host = true,
 	};
-	json_t *params = NULL;
+	json_t *params = NULL, *exclude = NULL;
 	struct error err;
-	int r = count ? filter_to_params(&filter, NULL, &params, &err)
+	int r = count ? filter_to_params(&filter, status_fields, &params, &err)
 		      : error_set(&err, -EINVAL, "give --count N, with N from 1 up");
 
 	if (r == 0)
-		r = add_excluded(params, &err);
+		r = gpu_list_parse("exclude", excluded, false, &exclude, &err);
 	if (r < 0) {
 		json_decref(params);
 		return cli_fail(r, &err);
 	}
 	json_put(params, "count", json_integer(count));
+	json_put(params, "exclude", exclude);
+	json_put(params, "free", only_free ? json_true() : NULL);
 	return report_run_job(cli, &report, params);
 }
 
@@ -98,7 +65,8 @@ const struct command pick_command = {
 		(const struct option_spec[]){
 			{ "count", "N", "how many", .count = &count },
 			WHERE_OPTION(filter),
-			{ "exclude", "INDICES", "GPUs that are in use, such as 0,4-7",
+			{ "free", NULL, "only GPUs that no process is using", .flag = &only_free },
+			{ "exclude", "INDICES", "not these GPUs, such as 0,4-7",
 			  .list = &excluded },
 			{ 0 },
 		},

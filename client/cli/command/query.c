@@ -1,6 +1,6 @@
 #include "client/cli/commands.h"
-#include "client/common/filter.h"
-#include "client/common/outline.h"
+#include "client/cli/filter.h"
+#include "client/cli/outline.h"
 #include "client/common/report.h"
 #include "client/common/source.h"
 #include "client/common/table.h"

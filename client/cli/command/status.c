@@ -1,167 +1,141 @@
 #include "client/cli/commands.h"
-#include "client/common/filter.h"
-#include "client/common/outline.h"
+#include "client/cli/filter.h"
+#include "client/cli/outline.h"
+#include "client/cli/status-table.h"
+#include "client/cli/when.h"
+#include "client/common/csv.h"
 #include "client/common/report.h"
-#include "client/common/table.h"
+#include "client/common/source.h"
+#include "proto/util/clock.h"
 #include "proto/util/json.h"
+#include "proto/util/log.h"
+#include "proto/util/times.h"
 
-#define GIB 1073741824.0
+#include <errno.h>
+#include <poll.h>
+
 #define CSV_FIELDS                                                                                 \
 	"index,pci_address,power_state,responding,busy_percent,memory_busy_percent,"               \
 	"vram_used_bytes,vram_total_bytes,power_watts,power_cap_watts,pcie_speed_gt_s,"            \
 	"pcie_width,temperatures.label,temperatures.celsius,clocks.label,clocks.hz,"               \
-	"ecc.block,ecc.uncorrectable,ecc.correctable,age_ms"
+	"ecc.block,ecc.uncorrectable,ecc.correctable,age_ms,memory_used_bytes,"                    \
+	"memory_total_bytes,energy_joules,fan_rpm,pcie_max_speed_gt_s,pcie_max_width,"             \
+	"pcie_replays,bad_pages,throttle.reason,throttle.active,throttle.percent,"                 \
+	"xgmi_links.port,xgmi_links.up,xgmi_links.read_bytes,xgmi_links.written_bytes"
 
 static struct filter filter;
-static int64_t max_age_ms = -1;
-static bool show_long;
+static int64_t max_age_ms = -1, interval_ms = -1;
+static bool show_long, mine;
 
-static void add_indices(struct table *table, const json_t *gpu)
+static const char *why_empty(void)
 {
-	struct buffer text = { 0 };
-
-	buffer_add_json_ranges(&text, json_object_get(gpu, "partitions"));
-	if (text.len)
-		table_add(table, buffer_text(&text));
-	else
-		table_add_json(table, json_object_get(gpu, "index"));
-	buffer_free(&text);
-}
-
-/* Such as "36/289 W", or just the first if the second is unknown. */
-static void add_share(struct table *table, const json_t *gpu, const char *part_key,
-		      const char *whole_key, double divisor, int decimals, const char *unit)
-{
-	const json_t *part = json_object_get(gpu, part_key),
-		     *whole = json_object_get(gpu, whole_key);
-
-	if (part && whole)
-		table_addf(table, "%.*f/%.0f %s", decimals, json_number_value(part) / divisor,
-			   json_number_value(whole) / divisor, unit);
-	else if (part)
-		table_addf(table, "%.*f %s", decimals, json_number_value(part) / divisor, unit);
-	else
-		table_add(table, NULL);
-}
-
-static const json_t *hottest(const json_t *gpu)
-{
-	const json_t *sensor, *highest = NULL;
-	size_t i;
-
-	json_array_foreach(json_object_get(gpu, "temperatures"), i, sensor) {
-		const json_t *celsius = json_object_get(sensor, "celsius");
-
-		if (!highest || json_number_value(celsius) > json_number_value(highest))
-			highest = celsius;
-	}
-	return highest;
-}
-
-static const json_t *shader_clock(const json_t *gpu)
-{
-	const json_t *clock;
-	size_t i;
-
-	json_array_foreach(json_object_get(gpu, "clocks"), i, clock)
-		if (json_is(clock, "label", "sclk"))
-			return json_object_get(clock, "hz");
-	return NULL;
-}
-
-static void add_ecc(struct table *table, const json_t *blocks)
-{
-	uint64_t uncorrectable = 0, correctable = 0;
-	const json_t *block;
-	size_t i;
-
-	json_array_foreach(blocks, i, block) {
-		uncorrectable += (uint64_t)json_get_int(block, "uncorrectable", 0);
-		correctable += (uint64_t)json_get_int(block, "correctable", 0);
-	}
-	if (blocks)
-		table_addf(table, "%ju/%ju", (uintmax_t)uncorrectable, (uintmax_t)correctable);
-	else
-		table_add(table, NULL);
-}
-
-static void add_link(struct table *table, const json_t *gpu)
-{
-	const json_t *speed = json_object_get(gpu, "pcie_speed_gt_s");
-	json_int_t width = json_get_int(gpu, "pcie_width", 0);
-
-	if (speed && width)
-		table_addf(table, "%gGT x%lld", json_number_value(speed), width);
-	else
-		table_add(table, NULL);
-}
-
-static const char *unusual_state(const json_t *gpu)
-{
-	const json_t *responding = json_object_get(gpu, "responding");
-
-	if (json_is_false(responding))
-		return "silent";
-	return json_is(gpu, "power_state", "suspended") ? "asleep" : NULL;
-}
-
-static void print_table(struct cli *cli, const json_t *gpus)
-{
-	static const char *const headings[] = { "BUSY", "VRAM", "TEMP", "POWER",
-						"SCLK", "PCIE", "UE/CE" };
-	struct table *table = table_new();
-	const json_t *gpu;
-	size_t i;
-
-	table_add_column(table, "GPU", COLUMN_NUMBER);
-	array_foreach(heading, headings)
-		table_add_column(table, *heading, COLUMN_NUMBER | COLUMN_OPTIONAL);
-	table_add_column(table, "STATE", COLUMN_OPTIONAL);
-	json_array_foreach(gpus, i, gpu) {
-		add_indices(table, gpu);
-		table_add_amount(table, json_object_get(gpu, "busy_percent"), 1, "%.0f%%");
-		add_share(table, gpu, "vram_used_bytes", "vram_total_bytes", GIB, 1, "GiB");
-		table_add_amount(table, hottest(gpu), 1, "%.0f C");
-		add_share(table, gpu, "power_watts", "power_cap_watts", 1, 0, "W");
-		table_add_amount(table, shader_clock(gpu), 1e6, "%.0f MHz");
-		add_link(table, gpu);
-		add_ecc(table, json_object_get(gpu, "ecc"));
-		table_add(table, unusual_state(gpu));
-	}
-	table_print(table, &cli->out);
+	if (filter.where)
+		return "no GPU fits the terms";
+	return mine ? "no GPU is in this process's view" : "the node has no GPU";
 }
 
 static void print(struct cli *cli, const json_t *result)
 {
 	const json_t *gpus = json_object_get(result, "gpus");
 
-	if (!json_array_size(gpus))
-		display_note(cli, filter.where ? "no GPU fits the terms" : "the node has no GPU");
-	else if (show_long)
+	if (!json_array_size(gpus)) {
+		if (!json_object_get(result, "reason"))
+			display_note(cli, "%s", why_empty());
+	} else if (show_long) {
 		outline_add_list(&cli->out, "GPU", gpus);
-	else if (filter.fields)
+	} else if (filter.fields) {
 		filter_print_fields(&filter, gpus, &cli->out);
-	else
-		print_table(cli, gpus);
+	} else {
+		status_table_add(&cli->out, gpus);
+	}
+}
+
+/* Shows one round of --interval, with its time. */
+static void show_round(struct cli *cli, struct display display, json_t *result, bool first)
+{
+	int64_t now_ms = time_now_ms();
+	json_t *stamp = json_pack("{so}", "time", time_format(now_ms));
+
+	json_object_update(result, stamp);
+	display.constants = stamp;
+	if (cli->csv && first)
+		csv_add_headings(&cli->out, display.columns);
+	if (!cli->csv && !cli->json) {
+		buffer_puts(&cli->out, first ? "" : "\n");
+		when_add_local(&cli->out, now_ms);
+		buffer_putc(&cli->out, '\n');
+	}
+	display_result(cli, &display, result);
+	json_decref(stamp);
+	cli_flush(cli);
+}
+
+/* Only a failure of the first round ends it, so that a log outlasts a restart of the daemon. */
+static int stream(struct cli *cli, struct display display, const json_t *params)
+{
+	int64_t start_ms = clock_now_ms();
+	struct buffer columns = { 0 };
+	bool failing = false;
+	struct error err;
+	int r;
+
+	buffer_printf(&columns, "time,%s", display.columns);
+	display.columns = buffer_text(&columns);
+	for (bool first = true;; first = false) {
+		json_t *result = NULL;
+
+		r = source_call(cli, "status", params, &result, &err);
+		if (r < 0 && first)
+			break;
+		if (r == 0)
+			show_round(cli, display, result, first);
+		else if (!failing)
+			log_warning("%s; trying again", err.message);
+		failing = r < 0;
+		json_decref(result);
+		poll(NULL, 0, (int)(interval_ms - (clock_now_ms() - start_ms) % interval_ms));
+	}
+	buffer_free(&columns);
+	return cli_fail(r, &err);
+}
+
+static int make_params(const struct cli *cli, json_t **params, struct error *err)
+{
+	json_t *view = NULL;
+	int r = filter_to_params(&filter, status_fields, params, err);
+
+	if (r == 0 && !interval_ms)
+		r = error_set(err, -EINVAL, "--interval takes more than 0 seconds");
+	if (r == 0 && mine)
+		r = source_job_params(cli, &view, err);
+	if (r < 0)
+		return r;
+	json_object_update_new(*params, view);
+	/* No two rounds should show the same readings. */
+	if (max_age_ms < 0 && interval_ms > 0)
+		max_age_ms = interval_ms < 2000 ? interval_ms / 2 : 1000;
+	json_put(*params, "max_age_ms", max_age_ms < 0 ? NULL : json_integer(max_age_ms));
+	return 0;
 }
 
 static int run(struct cli *cli)
 {
 	struct report report = {
 		.method = "status",
-		.judge = filter.where ? report_judge_gpus : NULL,
+		.judge = filter.where || mine ? report_judge_gpus : NULL,
 		.display = { print, .columns = CSV_FIELDS },
 	};
+	json_t *params = NULL;
 	struct error err;
-	json_t *params;
-	int r = filter_to_params(&filter, status_fields, &params, &err);
+	int code, r = make_params(cli, &params, &err);
 
-	if (r < 0)
-		return cli_fail(r, &err);
 	if (filter.fields)
 		report.display.columns = buffer_text(&filter.keys);
-	json_put(params, "max_age_ms", max_age_ms < 0 ? NULL : json_integer(max_age_ms));
-	return report_run(cli, &report, params);
+	if (r == 0 && interval_ms < 0)
+		return report_run(cli, &report, params);
+	code = r < 0 ? cli_fail(r, &err) : stream(cli, report.display, params);
+	json_decref(params);
+	return code;
 }
 
 const struct command status_command = {
@@ -173,6 +147,10 @@ const struct command status_command = {
 			WHERE_OPTION(filter),
 			FIELDS_OPTION(filter),
 			{ "long", NULL, "show every reading", .flag = &show_long },
+			{ "mine", NULL, "only the GPUs that this process would get",
+			  .flag = &mine },
+			{ "interval", "SECONDS", "keep running, and print the readings this often",
+			  .seconds_ms = &interval_ms },
 			{ "max-age-ms", "N", "take readings up to this old (default 1000)",
 			  .count = &max_age_ms },
 			{ 0 },

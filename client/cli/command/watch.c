@@ -1,21 +1,19 @@
 #include "client/cli/commands.h"
+#include "client/cli/follower.h"
+#include "client/cli/when.h"
 #include "client/common/display.h"
-#include "client/common/follow.h"
 #include "client/common/paragraph.h"
 #include "proto/util/json.h"
-
-#include <time.h>
+#include "proto/util/times.h"
 
 static void print(struct cli *cli, const json_t *state)
 {
 	const json_t *healthy = json_object_get(state, "healthy"), *problem;
-	time_t now = time(NULL);
 	struct error line;
-	char stamp[32];
 	size_t i;
 
-	strftime(stamp, sizeof(stamp), "%FT%T%z", localtime(&now));
-	buffer_printf(&cli->out, "%s generation %lld, GPUs: %lld, %s\n", stamp,
+	when_add_local(&cli->out, time_now_ms());
+	buffer_printf(&cli->out, " generation %lld, GPUs: %lld, %s\n",
 		      json_get_int(state, "generation", 0), json_get_int(state, "gpu_count", 0),
 		      !healthy		      ? "health not known yet"
 		      : json_is_true(healthy) ? "healthy"
@@ -24,15 +22,15 @@ static void print(struct cli *cli, const json_t *state)
 		paragraph_add(&cli->out, "  ", display_format_problem(problem, &line), 4);
 }
 
-static int on_change(struct cli *cli, const struct answer *answer, void *data UNUSED)
+static int on_change(struct cli *cli, const json_t *state, void *data UNUSED)
 {
-	display_result(cli, &(struct display){ .print = print }, answer->result);
+	display_result(cli, &(struct display){ .print = print }, state);
 	return EXIT_YES;
 }
 
 static int run(struct cli *cli)
 {
-	return follow_changes(cli, on_change, NULL);
+	return follower_run(cli, on_change, NULL);
 }
 
 const struct command watch_command = {

@@ -4,13 +4,14 @@ libexport_a_SOURCES = \
 	client/cli/export/names.c client/cli/export/names.h \
 	client/cli/export/nfd.c \
 	client/cli/export/node-names.c client/cli/export/node-names.h \
+	client/cli/export/output.c client/cli/export/output.h \
 	client/cli/export/prometheus.c \
 	client/cli/export/slurm-cores.c client/cli/export/slurm-cores.h \
 	client/cli/export/slurm-devices.c client/cli/export/slurm-devices.h \
 	client/cli/export/slurm-gres.c \
 	client/cli/export/slurm-node.c
 
-gpuinfo_cli_SOURCES += client/cli/export/export.c
+gpuinfo_cli_SOURCES += client/cli/export/export.c client/cli/export/export.h
 EXPORT_LIBS = libexport.a libmetrics.a
 
 dist_bin_SCRIPTS = contrib/slurm/gpuinfo-slurm-health

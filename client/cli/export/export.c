@@ -1,226 +1,231 @@
-#include "client/cli/commands.h"
-#include "client/cli/export/format.h"
+#include "client/cli/export/export.h"
+
 #include "client/cli/export/node-names.h"
-#include "client/common/follow.h"
-#include "proto/util/file.h"
+#include "client/cli/follower.h"
+#include "client/common/source.h"
 #include "proto/util/log.h"
-#include "proto/util/text.h"
+#include "proto/util/times.h"
 
-#include <poll.h>
+#include <signal.h>
 
-/* The scrape interval of Prometheus' sample configuration. */
-#define INTERVAL_DEFAULT_MS 15000
-
-static const struct format *const formats[] = {
-	&slurm_gres_format,
-	&slurm_node_format,
-	&nfd_format,
-	&prometheus_format,
-};
-
-static struct export_options options;
-static const char *output;
-static bool follow;
-static int64_t interval_ms;
-
-static const struct option_spec option_specs[] = {
-	{ "output", "FILE", "replace FILE in one step, or leave it alone", .text = &output },
-	{ "follow", NULL, "keep running, and export again at each change", .flag = &follow },
-	{ "interval", "SECONDS", "prometheus: time between exports with --follow",
-	  .seconds_ms = &interval_ms },
-	{ "cores", "socket|numa", "Slurm: add Cores=, with this as its socket",
-	  .text = &options.cores },
-	{ "constrain-devices", NULL, "Slurm: cgroup.conf has ConstrainDevices=yes",
-	  .flag = &options.constrain_devices },
-	{ "include-unsupported", NULL, "Slurm: offer GPUs unknown to the node's ROCm",
-	  .flag = &options.include_unsupported },
-	{ "expect", "N", "nfd: fewer usable physical GPUs is unhealthy", .count = &options.expect },
-	{ 0 },
-};
+/* A daemon that keeps --follow waiting for this long cannot vouch for the node. */
+#define FOLLOW_TIMEOUT_MS 5000
+#define MINUTE_MS 60000
 
 struct run {
-	const struct format *format;
+	struct cli *cli;
+	const struct export_request *request;
 	struct buffer text;
-	struct buffer printed; /* by --follow, last time */
-	struct node_names nodes;
+	struct node_names *nodes; /* for saved inventories */
+	struct inventory *last;	  /* the daemon's, when it was last exported */
+	struct error logged;	  /* by --follow, which does not repeat itself */
 };
 
-static int write_host(struct cli *cli, const struct host *host, struct run *run, struct error *err)
-{
-	struct subject subject = { cli, &options, host->inventory };
-	struct buffer lines = { 0 };
-	int r = inventory_require_known(host->inventory, err);
+static volatile sig_atomic_t stop_signal;
 
-	if (r == 0)
-		r = run->format->write(&subject, &lines, err);
-	if (r == 0 && host->one_of_many)
-		r = node_names_add(&run->nodes, host->inventory->hostname, &lines, err);
-	else if (r == 0)
-		buffer_add(&run->text, lines.data, lines.len);
-	buffer_free(&lines);
-	return r;
+static int report_failure(int code, const struct error *err)
+{
+	int exit_code = cli_fail(code, err);
+
+	return code == -ENOTSUP ? EXIT_NO : exit_code;
 }
 
-static int on_host(struct cli *cli, const struct host *host, void *data)
+static int write_host(const struct run *run, const struct inventory *inventory, struct buffer *out,
+		      struct error *err)
+{
+	const struct format_input input = { run->cli, run->request->options, inventory };
+	int r = inventory_require_known(inventory, err);
+
+	return r < 0 ? r : run->request->format->write(&input, out, err);
+}
+
+static int on_saved_host(struct cli *cli, struct inventory *inventory, void *data)
 {
 	struct run *run = data;
+	const struct format *format = run->request->format;
+	struct buffer lines = { 0 };
 	struct error err;
 	int r;
 
-	if (host->one_of_many && !run->format->node_names) {
+	if (cli->many_hosts && !format->node_names) {
 		log_error("the %s format describes one node; give --from one inventory",
-			  run->format->name);
+			  format->name);
 		return EXIT_USAGE;
 	}
-	cli->many_hosts = host->one_of_many;
-	r = write_host(cli, host, run, &err);
-	if (r == 0)
-		return EXIT_YES;
-	if (host->one_of_many)
-		error_format(&err, "%.64s: %s", host->inventory->hostname, err.message);
-	if (r != -EREFUSED)
-		return cli_fail(r, &err);
-	log_error("%s", err.message);
-	return EXIT_NO;
+	r = write_host(run, inventory, &lines, &err);
+	if (r == 0 && cli->many_hosts)
+		r = node_names_add(run->nodes, inventory->hostname, buffer_text(&lines), &err);
+	else if (r == 0)
+		buffer_add(&run->text, lines.data, lines.len);
+	buffer_free(&lines);
+	if (r < 0 && cli->many_hosts)
+		error_format(&err, "%.64s: %s", inventory->hostname, err.message);
+	return r < 0 ? report_failure(r, &err) : EXIT_YES;
 }
 
-static int compose(struct cli *cli, struct run *run)
+int export_saved(struct cli *cli, const struct export_request *request)
 {
-	int code;
+	struct run run = { cli, request, .nodes = node_names_new() };
+	int code = source_each_inventory(cli, NULL, on_saved_host, &run);
+
+	node_names_write(run.nodes, &run.text);
+	/* One bad host does not hide the others on a terminal, but a file is whole or untouched. */
+	if (code == EXIT_YES || (code != EXIT_USAGE && !output_is_file(request->output)))
+		code = cli_worse(code, output_write(request->output, buffer_text(&run.text)));
+	node_names_free(run.nodes);
+	buffer_free(&run.text);
+	return code;
+}
+
+/* Adds this node to run->text. */
+static int write_node(struct run *run, struct error *err)
+{
+	const struct format *format = run->request->format;
+	struct inventory *inventory = NULL;
+	int r;
+
+	if (format->write_live)
+		return format->write_live(run->cli, &run->text, err);
+	r = source_fetch_inventory(run->cli, format->fields, &inventory, err);
+	if (r == 0)
+		r = write_host(run, inventory, &run->text, err);
+	if (r == 0) {
+		inventory_unref(run->last);
+		run->last = inventory_ref(inventory);
+	}
+	inventory_unref(inventory);
+	return r;
+}
+
+/* Exports that the node is not known to be well, if the format has a way to say so. */
+static int export_unknown(struct run *run)
+{
+	const struct format *format = run->request->format;
+
+	if (!format->write_unknown)
+		return EXIT_YES;
+	run->text.len = 0;
+	format->write_unknown(run->last, &run->text);
+	return output_write(run->request->output, buffer_text(&run->text));
+}
+
+/* After a failure the old file stays, unless it says that all is well. */
+static int give_up(struct run *run, int code, const struct error *err)
+{
+	const char *good_line = run->request->format->good_line;
+	int exit_code = report_failure(code, err);
+
+	if (exit_code != EXIT_USAGE && good_line &&
+	    output_has_line(run->request->output, good_line))
+		export_unknown(run);
+	return exit_code;
+}
+
+static void run_clear(struct run *run)
+{
+	inventory_unref(run->last);
+	buffer_free(&run->text);
+}
+
+int export_node(struct cli *cli, const struct export_request *request)
+{
+	struct run run = { .cli = cli, .request = request };
+	struct error err;
+	int r = write_node(&run, &err);
+	int code = r < 0 ? give_up(&run, r, &err)
+			 : output_write(request->output, buffer_text(&run.text));
+
+	run_clear(&run);
+	return code;
+}
+
+/*
+ * A follower that is killed cannot take its word back, so the file says how long it holds. The time
+ * is in whole minutes, so that the file does not change at every round.
+ */
+static void write_expiry(struct run *run, int64_t interval_ms)
+{
+	int64_t minute = (time_now_ms() + 2 * interval_ms) / MINUTE_MS + 2;
+
+	if (run->request->format->write_expiry && output_is_file(run->request->output))
+		run->request->format->write_expiry(minute * MINUTE_MS, &run->text);
+}
+
+/* What is wrong with the node may pass, so only bad usage or a failed write ends --follow. */
+static int follow_round(struct run *run, int64_t interval_ms)
+{
+	struct error err;
+	int r;
 
 	run->text.len = 0;
-	code = source_each_host(cli, run->format->fields, on_host, run);
-	node_names_finish(&run->nodes, &run->text);
+	write_expiry(run, interval_ms);
+	r = write_node(run, &err);
+	if (r == 0) {
+		*run->logged.message = '\0';
+		return output_write(run->request->output, buffer_text(&run->text));
+	}
+	if (strcmp(err.message, run->logged.message) != 0 && report_failure(r, &err) == EXIT_USAGE)
+		return EXIT_USAGE;
+	run->logged = err;
+	return export_unknown(run);
+}
+
+static void on_stop_signal(int number)
+{
+	stop_signal = number;
+}
+
+/* The signals stay blocked except in follower_wait(), so none arrives while a file is written. */
+static void catch_stop_signals(sigset_t *caught)
+{
+	static const int numbers[] = { SIGTERM, SIGINT, SIGHUP };
+
+	array_foreach(number, numbers) {
+		sigaddset(caught, *number);
+		sigprocmask(SIG_BLOCK, caught, NULL);
+		/* A signal that we were told to ignore, as by nohup, stays ignored. */
+		if (signal(*number, on_stop_signal) == SIG_IGN)
+			signal(*number, SIG_IGN);
+	}
+}
+
+static int follow(struct run *run, struct follower *follower, int64_t interval_ms)
+{
+	int code = EXIT_YES;
+	sigset_t caught;
+
+	sigemptyset(&caught);
+	if (output_is_file(run->request->output))
+		catch_stop_signals(&caught);
+	while (!stop_signal && (code = follow_round(run, interval_ms)) == EXIT_YES) {
+		json_t *state = NULL;
+
+		follower_wait(follower, interval_ms, &state);
+		json_decref(state);
+	}
+	if (stop_signal) {
+		export_unknown(run);
+		/* Whoever sent the signal sees that it ended us, as it would have without a
+		 * handler. */
+		signal(stop_signal, SIG_DFL);
+		sigprocmask(SIG_UNBLOCK, &caught, NULL);
+		raise(stop_signal);
+	}
 	return code;
 }
 
-static int deliver(struct run *run)
+int export_follow(struct cli *cli, const struct export_request *request, int64_t interval_ms)
 {
-	const char *text = buffer_text(&run->text);
-	int r = output ? file_replace(output, text, run->text.len) : 0;
-
-	if (r < 0) {
-		log_errno(r, "cannot replace %s", output);
-		return EXIT_UNKNOWN;
-	}
-	if (!output && strcmp(text, buffer_text(&run->printed)) != 0) {
-		cli_write(text, run->text.len);
-		run->printed.len = 0;
-		buffer_puts(&run->printed, text);
-	}
-	return EXIT_YES;
-}
-
-/* One bad host does not hide the others on a terminal, but a file is whole or untouched. */
-static int export_once(struct cli *cli, struct run *run)
-{
-	int code = compose(cli, run);
-
-	if (code == EXIT_YES || (code != EXIT_USAGE && !output))
-		code = cli_worse(code, deliver(run));
-	return code;
-}
-
-/* What is wrong with the node may pass, so only a mistake or a failed write ends --follow. */
-static int on_change(struct cli *cli, const struct answer *answer UNUSED, void *data)
-{
-	int code = compose(cli, data);
-
-	if (code == EXIT_YES)
-		return deliver(data);
-	return code == EXIT_USAGE ? code : EXIT_YES;
-}
-
-static int follow_clock(struct cli *cli, struct run *run)
-{
-	struct gpuinfo_client *client;
+	struct run run = { .cli = cli, .request = request };
+	struct follower *follower = NULL;
 	struct error err;
-	int code, r = source_connect(cli, &client, &err);
+	int code, r;
 
-	if (r < 0)
-		return cli_fail(r, &err);
-	gpuinfo_client_close(client);
-	while ((code = on_change(cli, NULL, run)) == EXIT_YES)
-		poll(NULL, 0, interval_ms ? (int)interval_ms : INTERVAL_DEFAULT_MS);
+	if (cli->timeout_ms < 0)
+		cli->timeout_ms = FOLLOW_TIMEOUT_MS;
+	r = follower_new(cli, &follower, &err);
+	code = r < 0 ? give_up(&run, r, &err) : follow(&run, follower, interval_ms);
+	follower_free(follower);
+	run_clear(&run);
 	return code;
 }
-
-static int find_format(const char *name, const struct format **out, struct error *err)
-{
-	struct suggestion suggestion = { .typed = name ? name : "" };
-	struct buffer names = { 0 };
-
-	array_foreach(format, formats) {
-		*out = *format;
-		if (!strcasecmp((*format)->name, suggestion.typed))
-			return 0;
-	}
-	array_foreach(format, formats) {
-		suggestion_offer(&suggestion, (*format)->name);
-		buffer_separate(&names, ", ");
-		buffer_puts(&names, (*format)->name);
-	}
-	if (name)
-		error_format(err, "unknown format '%.64s'%s; there are: %s", name,
-			     suggestion_hint(&suggestion), buffer_text(&names));
-	else
-		error_format(err, "name a format: %s", buffer_text(&names));
-	buffer_free(&names);
-	return -EINVAL;
-}
-
-static bool is_given(const struct option_spec *spec)
-{
-	return (spec->flag && *spec->flag) || (spec->text && *spec->text) ||
-	       (spec->count && *spec->count) || (spec->seconds_ms && *spec->seconds_ms);
-}
-
-static int check_options(const struct cli *cli, const struct format *format, struct error *err)
-{
-	for (const struct option_spec *spec = option_specs; spec->name; spec++)
-		if (is_given(spec) && !text_has_word("output follow", " ", spec->name) &&
-		    !text_has_word(format->options, " ", spec->name))
-			return error_set(err, -EINVAL, "--%s does not apply to the %s format",
-					 spec->name, format->name);
-	if (follow && cli->from)
-		return error_set(err, -EINVAL,
-				 "--follow needs the daemon; saved inventories do not change");
-	if (interval_ms && !follow)
-		return error_set(err, -EINVAL, "--interval needs --follow");
-	if (output && !*output)
-		return error_set(err, -EINVAL, "--output needs a file name");
-	return 0;
-}
-
-static int run_export(struct cli *cli)
-{
-	struct run run = { 0 };
-	struct error err;
-	int code;
-
-	if (find_format(*cli->operands, &run.format, &err) < 0 ||
-	    check_options(cli, run.format, &err) < 0)
-		return cli_fail(-EINVAL, &err);
-	if (output && !strcmp(output, "-"))
-		output = NULL;
-	if (!follow)
-		code = export_once(cli, &run);
-	else if (run.format->polled)
-		code = follow_clock(cli, &run);
-	else
-		code = follow_changes(cli, on_change, &run);
-	buffer_free(&run.text);
-	buffer_free(&run.printed);
-	return code;
-}
-
-const struct command export_command = {
-	"export",
-	"FORMAT",
-	"Describe the node as slurm-gres, slurm-node, nfd or prometheus",
-	.takes = TAKES_DAEMON | TAKES_FROM,
-	.options = option_specs,
-	.run = run_export,
-	.one_operand = true,
-	.operand_hint = "to write a file, use --output; ",
-};

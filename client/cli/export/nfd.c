@@ -2,19 +2,19 @@
 #include "client/cli/export/format.h"
 #include "client/cli/export/names.h"
 #include "client/common/source.h"
-#include "proto/method/method.h"
 #include "proto/util/json.h"
+#include "proto/util/times.h"
 
 #include <stdio.h>
 
-/* NFD refuses kubernetes.io's namespaces, but for its own and those under it. */
+/* Of the namespaces in kubernetes.io, NFD takes only its own and those under it. */
 #define NAMESPACE "gpuinfo.feature.node.kubernetes.io/"
 #define FILE_BYTES_MAX 65536 /* NFD ignores the whole of a longer file */
 
 /* A set of GPUs has one of these labels only if all agree, so that a selector holds for each. */
-static const struct trait {
+static const struct shared_label {
 	const char *label, *key;
-} traits[] = {
+} shared_labels[] = {
 	{ "family", "generic_family" },
 	{ "sramecc", "sramecc" },
 	{ "xnack", "xnack" },
@@ -23,22 +23,22 @@ static const struct trait {
 	{ "memory-partition", "memory_partition_mode" },
 };
 
-/* Usable GPUs: all of the node's, or one processor's. */
+/* What a set of usable GPUs has in common: all of the node's, or one processor's. */
 struct summary {
 	json_int_t count, physical_count;
 	json_int_t vram_gib; /* the least; -1 if any is unknown */
-	const json_t *traits[ARRAY_SIZE(traits)];
+	const json_t *values[ARRAY_SIZE(shared_labels)];
 };
 
 static void summary_add(struct summary *summary, const struct gpu *gpu)
 {
 	json_int_t vram_gib = json_get_int(gpu->json, "vram_gib", -1);
 
-	for (size_t i = 0; i < ARRAY_SIZE(traits); i++) {
-		const json_t *value = json_object_get(gpu->json, traits[i].key);
+	for (size_t i = 0; i < ARRAY_SIZE(shared_labels); i++) {
+		const json_t *value = json_object_get(gpu->json, shared_labels[i].key);
 
-		summary->traits[i] =
-			!summary->count || json_equal(summary->traits[i], value) ? value : NULL;
+		summary->values[i] =
+			!summary->count || json_equal(summary->values[i], value) ? value : NULL;
 	}
 	if (!summary->count || vram_gib < summary->vram_gib)
 		summary->vram_gib = vram_gib;
@@ -77,8 +77,8 @@ static void add_summary(struct buffer *out, const char *prefix, const struct sum
 	add_number(out, prefix, "physical-count", summary->physical_count);
 	if (summary->count && summary->vram_gib >= 0)
 		add_number(out, prefix, "vram-gib", summary->vram_gib);
-	for (size_t i = 0; i < ARRAY_SIZE(traits); i++)
-		add_label(out, prefix, traits[i].label, as_text(summary->traits[i]));
+	for (size_t i = 0; i < ARRAY_SIZE(shared_labels); i++)
+		add_label(out, prefix, shared_labels[i].label, as_text(summary->values[i]));
 }
 
 /* Maps each processor, as a valid name, to the indices of its usable GPUs. */
@@ -129,60 +129,54 @@ static void add_gpus(struct buffer *out, const struct inventory *inventory)
 	json_decref(processors);
 }
 
-struct health {
-	json_t *result;
-	struct error *err;
-};
-
-static int on_health(struct cli *cli UNUSED, const struct answer *answer, void *data)
+static int write_nfd(const struct format_input *input, struct buffer *out, struct error *err)
 {
-	struct health *health = data;
+	json_int_t expect = input->options->expect;
+	json_t *params = expect ? json_pack("{sI}", "expect", expect) : NULL, *health = NULL;
+	int r = source_ask_host(input->cli, input->inventory, "health", params, &health, err);
+	const char *reason = json_get_text(health, "reason");
 
-	if (answer->code < 0)
-		error_format(health->err, "%s", answer->error.message);
-	else
-		health->result = json_incref(answer->result);
-	return EXIT_YES;
-}
-
-/* The daemon knows more than the inventory does: ECC errors, and GPUs that do not answer. */
-static json_t *ask_health(const struct subject *subject, struct error *err)
-{
-	json_t *params = json_pack("{sI}", "expect", (json_int_t)subject->options->expect);
-	struct call call = { .inventory = subject->inventory, .params = params };
-	struct health health = { .err = err };
-
-	error_format(err, "the node's health is not known; try again shortly");
-	if (!subject->cli->from)
-		source_ask(subject->cli, "health", params, on_health, &health);
-	else
-		method_health(&call, &health.result, err);
-	json_decref(params);
-	return health.result;
-}
-
-static int write_nfd(const struct subject *subject, struct buffer *out, struct error *err)
-{
-	json_t *health = ask_health(subject, err);
-	const char *healthy = as_text(json_object_get(health, "healthy"));
-
-	add_label(out, "", "healthy", healthy);
+	/* A saved inventory may hold no verdict, and then it gives only the other labels. */
+	if (r == 0 && !json_object_get(health, "healthy") && !input->cli->from)
+		r = error_set(err, -ENODATA, "the node's health is not known: %s",
+			      reason ? reason : "try again shortly");
+	add_label(out, "", "healthy", as_text(json_object_get(health, "healthy")));
 	json_decref(health);
-	if (!out->len)
-		return -ENODATA;
-	add_gpus(out, subject->inventory);
+	json_decref(params);
+	if (r < 0)
+		return r;
+	add_gpus(out, input->inventory);
 	if (out->len > FILE_BYTES_MAX)
-		return error_set(err, -EREFUSED,
+		return error_set(err, -ENOTSUP,
 				 "the node has too many kinds of GPU: NFD ignores a file of more "
 				 "than %d bytes",
 				 FILE_BYTES_MAX);
 	return 0;
 }
 
+/* The other labels stay, or Kubernetes would stop the DaemonSets that select on them. */
+static void write_unknown(const struct inventory *last, struct buffer *out)
+{
+	add_label(out, "", "healthy", "false");
+	if (last)
+		add_gpus(out, last);
+}
+
+static void write_expiry(int64_t time_ms, struct buffer *out)
+{
+	json_t *time = time_format(time_ms);
+
+	buffer_printf(out, "# +expiry-time=%s\n", json_string_value(time));
+	json_decref(time);
+}
+
 const struct format nfd_format = {
-	"nfd",
-	"expect",
-	.write = write_nfd,
+	.name = "nfd",
+	.options = "expect",
 	.fields = "generic_family,xnack,product_name,vram_gib,compute_partition_mode,"
 		  "memory_partition_mode",
+	.write = write_nfd,
+	.good_line = NAMESPACE "healthy=true",
+	.write_unknown = write_unknown,
+	.write_expiry = write_expiry,
 };

@@ -1,12 +1,36 @@
 #include "client/cli/export/node-names.h"
 
+#include "client/common/host-groups.h"
 #include "client/common/hostlist.h"
+#include "proto/util/alloc.h"
 #include "proto/util/hash.h"
 #include "proto/util/json.h"
+#include "proto/util/text.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
+#include <stdlib.h>
+
+struct node_names {
+	struct host_groups *groups;
+	json_t *hashes; /* of each name's lines */
+};
+
+struct node_names *node_names_new(void)
+{
+	struct node_names *nodes = xmalloc(sizeof(*nodes));
+
+	*nodes = (struct node_names){ host_groups_new(), json_object() };
+	return nodes;
+}
+
+void node_names_free(struct node_names *nodes)
+{
+	host_groups_free(nodes->groups);
+	json_decref(nodes->hashes);
+	free(nodes);
+}
 
 /* Slurm knows a host by what "hostname -s" prints, and gives two words a meaning of their own. */
 static bool shorten(const char *hostname, char name[HOST_NAME_MAX + 1])
@@ -24,66 +48,45 @@ static bool shorten(const char *hostname, char name[HOST_NAME_MAX + 1])
 	return strcasecmp(name, "DEFAULT") != 0 && strcasecmp(name, "ALL") != 0;
 }
 
-int node_names_add(struct node_names *nodes, const char *hostname, const struct buffer *lines,
+int node_names_add(struct node_names *nodes, const char *hostname, const char *lines,
 		   struct error *err)
 {
-	json_int_t hash = (json_int_t)(hash_bytes(lines->data, lines->len) >> 1), earlier;
+	json_int_t hash = (json_int_t)(hash_bytes(lines, strlen(lines)) >> 1), earlier;
 	char name[HOST_NAME_MAX + 1];
+	json_t *answer;
 
 	if (!shorten(hostname, name))
 		return error_set(err, -EBADMSG,
 				 "Slurm takes no such node name; correct the inventory's hostname");
-	if (!nodes->seen)
-		nodes->seen = json_object();
-	earlier = json_get_int(nodes->seen, name, -1);
+	earlier = json_get_int(nodes->hashes, name, -1);
 	if (earlier == hash)
 		return 0;
 	if (earlier >= 0)
 		return error_set(err, -EBADMSG,
 				 "an earlier inventory gives %s other GPUs; remove the stale one",
 				 name);
-	json_put(nodes->seen, name, json_integer(hash));
-	if (lines->len)
-		groups_add(&nodes->groups, name, lines->data, lines->len);
+	json_put(nodes->hashes, name, json_integer(hash));
+	answer = json_pack("{ss}", "lines", lines);
+	host_groups_add(nodes->groups, name, answer);
+	json_decref(answer);
 	return 0;
 }
 
-static bool ends_in_digit(const char *name)
+void node_names_write(const struct node_names *nodes, struct buffer *out)
 {
-	return isdigit((unsigned char)name[strlen(name) - 1]);
-}
+	for (size_t i = 0; i < host_groups_count(nodes->groups); i++) {
+		json_t *group = host_groups_get(nodes->groups, i);
+		const char *lines = json_get_text(group, "lines"), *line;
+		struct buffer names = { 0 };
+		size_t len;
 
-/* Older Slurm refuses a range that is not at the end of a name, as in node[1-2]a. */
-static void fold(const struct group *group, struct buffer *out)
-{
-	const char **names = group->hostnames;
-
-	for (size_t first = 0, end = 1; first < group->count; first = end++) {
-		while (end < group->count && ends_in_digit(names[first]) &&
-		       ends_in_digit(names[end]))
-			end++;
-		buffer_separate(out, ",");
-		hostlist_write(names + first, end - first, out);
+		/* Older Slurm refuses a range that is not at the end of a name, as in node[1-2]a.
+		 */
+		hostlist_add(&names, json_object_get(group, "hostnames"), HOSTLIST_FOLD_ENDS);
+		while ((line = text_next_word(&lines, "\n", &len)))
+			buffer_printf(out, "NodeName=%s %.*s\n", buffer_text(&names), (int)len,
+				      line);
+		buffer_free(&names);
+		json_decref(group);
 	}
-}
-
-static void on_group(const struct group *group, void *out)
-{
-	const char *end = group->body + group->len, *next;
-	struct buffer names = { 0 };
-
-	fold(group, &names);
-	for (const char *line = group->body; line < end; line = next) {
-		next = (const char *)rawmemchr(line, '\n') + 1;
-		buffer_printf(out, "NodeName=%s %.*s", buffer_text(&names), (int)(next - line),
-			      line);
-	}
-	buffer_free(&names);
-}
-
-void node_names_finish(struct node_names *nodes, struct buffer *out)
-{
-	groups_finish(&nodes->groups, on_group, out);
-	json_decref(nodes->seen);
-	nodes->seen = NULL;
 }

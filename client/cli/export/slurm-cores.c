@@ -1,16 +1,21 @@
 #include "client/cli/export/slurm-cores.h"
 
 #include "proto/util/alloc.h"
+#include "proto/util/range.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #define CPUS_MAX 8192 /* the kernel's highest NR_CPUS on x86 */
 #define SYSTEM "/sys/devices/system/"
 
 struct slurm_cores {
-	/* Each is the lowest CPU in that thing. @numa is 0 unless NUMA nodes count as sockets. */
+	/*
+	 * A CPU's core, package and NUMA node are each named by the lowest CPU in them. @numa is 0
+	 * unless NUMA nodes count as sockets.
+	 */
 	struct cpu {
 		int core, package, numa;
 		bool online;
@@ -20,20 +25,12 @@ struct slurm_cores {
 /* The first number after @previous in a list such as "0-7,16-23", or -1. */
 static int list_next(const char *list, int previous)
 {
-	for (char *end;; list = end + 1) {
-		long first = strtol(list, &end, 10), last = first;
+	struct range range;
 
-		if (end == list)
-			return -1;
-		if (*end == '-')
-			last = strtol(end + 1, &end, 10);
-		if (first > last || last >= CPUS_MAX)
-			return -1;
-		if (last > previous)
-			return first > previous ? (int)first : previous + 1;
-		if (*end != ',')
-			return -1;
-	}
+	while (range_next(&list, CPUS_MAX, &range) > 0)
+		if ((int)range.last > previous)
+			return MAX((int)range.first, previous + 1);
+	return -1;
 }
 
 struct reader {

@@ -13,9 +13,9 @@ static bool is_unsupported(const struct gpu *gpu)
 	return json_is(gpu->json, "unusable_reason", PROBLEM_GPU_UNSUPPORTED);
 }
 
-static bool is_offered(const struct subject *subject, const struct gpu *gpu)
+static bool is_offered(const struct format_input *input, const struct gpu *gpu)
 {
-	return gpu->usable || (subject->options->include_unsupported && is_unsupported(gpu));
+	return gpu->usable || (input->options->include_unsupported && is_unsupported(gpu));
 }
 
 static const char *message_of(const json_t *problem)
@@ -25,13 +25,13 @@ static const char *message_of(const json_t *problem)
 	return message ? message : "see 'gpuinfo-cli health'";
 }
 
-static int refuse_unusable(const struct subject *subject, const struct gpu *gpu, const char *harm,
-			   struct error *err)
+static int refuse_unusable(const struct format_input *input, const struct gpu *gpu,
+			   const char *harm, struct error *err)
 {
 	const char *reason = json_get_text(gpu->json, "unusable_reason");
 
-	return error_set(err, -EREFUSED, "%s. %s. Or keep amdgpu off that card%s", harm,
-			 message_of(problems_find(subject->inventory->problems, reason)),
+	return error_set(err, -ENOTSUP, "%s. %s. Or keep amdgpu off that card%s", harm,
+			 message_of(problems_find(input->inventory->problems, reason)),
 			 is_unsupported(gpu)
 				 ? "; or, if jobs bring a newer ROCm, offer it too with "
 				   "--include-unsupported"
@@ -39,35 +39,35 @@ static int refuse_unusable(const struct subject *subject, const struct gpu *gpu,
 }
 
 /* ConstrainDevices is no cure for a gap: a device that gres.conf leaves out is never hidden. */
-static int count_offered(const struct subject *subject, size_t *count, struct error *err)
+static int count_offered(const struct format_input *input, size_t *count, struct error *err)
 {
-	const struct inventory *inventory = subject->inventory;
+	const struct inventory *inventory = input->inventory;
 	const struct gpu *gpus = inventory->gpus;
 	size_t n = 0;
 
-	while (n < inventory->gpu_count && is_offered(subject, &gpus[n]))
+	while (n < inventory->gpu_count && is_offered(input, &gpus[n]))
 		n++;
 	for (size_t i = n; i < inventory->gpu_count; i++) {
-		if (!is_offered(subject, &gpus[i]))
+		if (!is_offered(input, &gpus[i]))
 			continue;
 		error_format(err,
 			     "jobs would get the wrong GPU, even with ConstrainDevices: "
 			     "ROCR_VISIBLE_DEVICES counts the unusable GPU %zu, which comes before "
 			     "GPU %zu",
 			     n, i);
-		return refuse_unusable(subject, &gpus[n], err->message, err);
+		return refuse_unusable(input, &gpus[n], err->message, err);
 	}
 	if (!n && inventory->gpu_count)
-		return refuse_unusable(subject, gpus, "no GPU is usable", err);
+		return refuse_unusable(input, gpus, "no GPU is usable", err);
 	*count = n;
 	return 0;
 }
 
 /* An error on a node without GPUs means that it should have some, as before the driver loads. */
-static int report_problems(const struct subject *subject, struct error *err)
+static int report_problems(const struct format_input *input, struct error *err)
 {
-	const struct inventory *inventory = subject->inventory;
-	const char *host = subject->cli->many_hosts ? inventory->hostname : NULL;
+	const struct inventory *inventory = input->inventory;
+	const char *host = input->cli->many_hosts ? inventory->hostname : NULL;
 	const json_t *problem;
 	size_t i;
 
@@ -108,7 +108,7 @@ static int name_types(struct slurm_devices *devices, struct error *err)
 	for (size_t i = 0; i < devices->count; i++) {
 		name_type(devices, &devices->items[i]);
 		if (devices->items[i].gpu->render_minor < 0 || !*devices->items[i].type)
-			return error_set(err, -EREFUSED,
+			return error_set(err, -ENOTSUP,
 					 "GPU %zu has no %s, so Slurm cannot hand it out; see "
 					 "'gpuinfo-cli query --long'",
 					 i, *devices->items[i].type ? "render node" : "gfx target");
@@ -131,7 +131,7 @@ static int group_by_type(struct slurm_devices *devices, bool may_reorder, struct
 			continue;
 		if (!may_reorder)
 			return error_set(
-				err, -EREFUSED,
+				err, -ENOTSUP,
 				"jobs would get the wrong GPU: Slurm numbers GPUs type by type, "
 				"but "
 				"GPU %zu (%s) lies between two of type %s. Set "
@@ -145,21 +145,22 @@ static int group_by_type(struct slurm_devices *devices, bool may_reorder, struct
 	return 0;
 }
 
-int slurm_devices_list(const struct subject *subject, struct slurm_devices *out, struct error *err)
+int slurm_devices_list(const struct format_input *input, struct slurm_devices *out,
+		       struct error *err)
 {
 	struct slurm_devices devices;
-	int r = count_offered(subject, &devices.count, err);
+	int r = count_offered(input, &devices.count, err);
 
 	if (r < 0)
 		return r;
 	devices.items = xcalloc(devices.count, sizeof(*devices.items));
 	for (size_t i = 0; i < devices.count; i++)
-		devices.items[i].gpu = &subject->inventory->gpus[i];
+		devices.items[i].gpu = &input->inventory->gpus[i];
 	r = name_types(&devices, err);
 	if (r == 0)
-		r = group_by_type(&devices, subject->options->constrain_devices, err);
+		r = group_by_type(&devices, input->options->constrain_devices, err);
 	if (r == 0)
-		r = report_problems(subject, err);
+		r = report_problems(input, err);
 	if (r < 0) {
 		free(devices.items);
 		return r;

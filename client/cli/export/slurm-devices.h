@@ -24,4 +24,5 @@ struct slurm_devices {
 };
 
 /* Returns 0, or a negative errno with what to set. The caller frees out->items with free(). */
-int slurm_devices_list(const struct subject *subject, struct slurm_devices *out, struct error *err);
+int slurm_devices_list(const struct format_input *input, struct slurm_devices *out,
+		       struct error *err);

@@ -1,4 +1,4 @@
-/* gres.conf */
+/* Slurm's gres.conf, with a line for each GPU. */
 #include "client/cli/export/slurm-cores.h"
 #include "client/cli/export/slurm-devices.h"
 #include "proto/util/json.h"
@@ -104,31 +104,31 @@ static void add_lines(const struct inventory *inventory, const struct slurm_devi
 	}
 }
 
-static int write_gres(const struct subject *subject, struct buffer *out, struct error *err)
+static int write_gres(const struct format_input *input, struct buffer *out, struct error *err)
 {
-	const char *unit = subject->options->cores;
+	const char *unit = input->options->cores;
 	struct slurm_devices devices = { 0 };
 	struct slurm_cores *cores = NULL;
 	int r;
 
-	if (unit && subject->cli->from)
+	if (unit && input->cli->from)
 		return error_set(err, -EINVAL,
 				 "--cores reads the node's CPU layout, which a saved inventory "
 				 "lacks; run it on the node, without --from");
 	r = unit ? slurm_cores_read(unit, &cores, err) : 0;
 	if (r == 0)
-		r = slurm_devices_list(subject, &devices, err);
+		r = slurm_devices_list(input, &devices, err);
 	if (r == 0)
-		add_lines(subject->inventory, &devices, cores, out);
+		add_lines(input->inventory, &devices, cores, out);
 	free(devices.items);
 	free(cores);
 	return r;
 }
 
 const struct format slurm_gres_format = {
-	"slurm-gres",
-	SLURM_OPTIONS,
-	write_gres,
+	.name = "slurm-gres",
+	.options = SLURM_OPTIONS,
+	.write = write_gres,
 	.node_names = true,
 	.fields = "local_cpus,compute_partition_mode",
 };

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void add_gres(const struct slurm_devices *devices, struct buffer *out)
+static void write_gres(const struct slurm_devices *devices, struct buffer *out)
 {
 	const struct slurm_device *items = devices->items;
 
@@ -19,7 +19,7 @@ static void add_gres(const struct slurm_devices *devices, struct buffer *out)
 }
 
 /* @features is an object used as an ordered set. */
-static PRINTF(2) void note(json_t *features, const char *format, ...)
+static PRINTF(2) void add_feature(json_t *features, const char *format, ...)
 {
 	char text[256], name[NAME_LENGTH_MAX + 1];
 	va_list args;
@@ -31,35 +31,35 @@ static PRINTF(2) void note(json_t *features, const char *format, ...)
 		json_put(features, name, json_true());
 }
 
-static void note_features(json_t *features, const struct gpu *gpu)
+static void collect_features(json_t *features, const struct gpu *gpu)
 {
 	static const char *const keys[] = { "generic_family", "product_name",
 					    "compute_partition_mode", "memory_partition_mode" };
 	const struct target *target = &gpu->target;
 
-	note(features, "%s", target->processor);
+	add_feature(features, "%s", target->processor);
 	if (target->sramecc)
-		note(features, "%s_sramecc_%s", target->processor,
-		     target->sramecc == FEATURE_ON ? "on" : "off");
+		add_feature(features, "%s_sramecc_%s", target->processor,
+			    target->sramecc == FEATURE_ON ? "on" : "off");
 	if (target->xnack)
-		note(features, "%s_xnack_%s", target->processor,
-		     target->xnack == FEATURE_ON ? "on" : "off");
+		add_feature(features, "%s_xnack_%s", target->processor,
+			    target->xnack == FEATURE_ON ? "on" : "off");
 	array_foreach(key, keys)
 		if (json_get_text(gpu->json, *key))
-			note(features, "%s", json_get_text(gpu->json, *key));
+			add_feature(features, "%s", json_get_text(gpu->json, *key));
 	if (json_object_get(gpu->json, "vram_gib"))
-		note(features, "vram_%lldg", json_get_int(gpu->json, "vram_gib", 0));
+		add_feature(features, "vram_%lldg", json_get_int(gpu->json, "vram_gib", 0));
 	if (json_get_int(gpu->json, "xgmi_peers", 0))
-		note(features, "xgmi");
+		add_feature(features, "xgmi");
 }
 
-static void add_features(const struct slurm_devices *devices, struct buffer *out)
+static void write_features(const struct slurm_devices *devices, struct buffer *out)
 {
 	json_t *features = json_object(), *value;
 	const char *separator = " Features=", *name;
 
 	for (size_t i = 0; i < devices->count; i++)
-		note_features(features, devices->items[i].gpu);
+		collect_features(features, devices->items[i].gpu);
 	json_object_foreach(features, name, value) {
 		buffer_printf(out, "%s%s", separator, name);
 		separator = ",";
@@ -67,16 +67,16 @@ static void add_features(const struct slurm_devices *devices, struct buffer *out
 	json_decref(features);
 }
 
-static int write_node(const struct subject *subject, struct buffer *out, struct error *err)
+static int write_node(const struct format_input *input, struct buffer *out, struct error *err)
 {
 	struct slurm_devices devices;
-	int r = slurm_devices_list(subject, &devices, err);
+	int r = slurm_devices_list(input, &devices, err);
 
 	if (r < 0)
 		return r;
 	if (devices.count) {
-		add_gres(&devices, out);
-		add_features(&devices, out);
+		write_gres(&devices, out);
+		write_features(&devices, out);
 		buffer_putc(out, '\n');
 	}
 	free(devices.items);
@@ -84,9 +84,9 @@ static int write_node(const struct subject *subject, struct buffer *out, struct 
 }
 
 const struct format slurm_node_format = {
-	"slurm-node",
-	SLURM_OPTIONS,
-	write_node,
+	.name = "slurm-node",
+	.options = SLURM_OPTIONS,
+	.write = write_node,
 	.node_names = true,
 	.fields = "generic_family,product_name,vram_gib,xgmi_peers,compute_partition_mode,"
 		  "memory_partition_mode",

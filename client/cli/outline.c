@@ -1,4 +1,4 @@
-#include "client/common/outline.h"
+#include "client/cli/outline.h"
 
 #include "client/common/paragraph.h"
 #include "client/common/value.h"

@@ -1,4 +1,4 @@
-#include "client/common/filter.h"
+#include "client/cli/filter.h"
 
 #include "client/common/table.h"
 #include "proto/model/where.h"

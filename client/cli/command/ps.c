@@ -1,0 +1,117 @@
+#include "client/cli/commands.h"
+#include "client/cli/gpu-list.h"
+#include "client/common/report.h"
+#include "client/common/table.h"
+#include "proto/util/json.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define CSV_COLUMNS "index,pid,uid,user,name,job.kind,job.id,vram_bytes,cu_occupancy,ended"
+
+static json_t *gpu;
+static const char *job;
+
+static bool found_none(const json_t *result)
+{
+	return !json_array_size(json_object_get(result, "processes"));
+}
+
+/*
+ * A user is always told of the user's own processes. Root asks about anyone's job, so for root a
+ * process whose owner is hidden may be the one.
+ */
+static int judge_job(const json_t *result)
+{
+	if (!found_none(result))
+		return EXIT_YES;
+	return json_get_int(result, "hidden", 0) && !geteuid() ? EXIT_UNKNOWN : EXIT_NO;
+}
+
+static json_t *rows(const json_t *result)
+{
+	return display_rows_by_gpu(json_object_get(result, "processes"));
+}
+
+static void add_row(struct table *table, const json_t *row)
+{
+	const json_t *user = json_object_get(row, "user"), *its_job = json_object_get(row, "job");
+	const char *kind = json_get_text(its_job, "kind"), *id = json_get_text(its_job, "id");
+
+	table_add_json(table, json_object_get(row, "index"));
+	table_add_json(table, json_object_get(row, "pid"));
+	table_add_json(table, user ? user : json_object_get(row, "uid"));
+	table_add_bytes(table, json_object_get(row, "vram_bytes"));
+	table_add_json(table, json_object_get(row, "cu_occupancy"));
+	table_add(table, json_get_bool(row, "ended") ? "(ended)" : json_get_text(row, "name"));
+	if (kind && id)
+		table_addf(table, "%s %s", kind, id);
+	else
+		table_add(table, NULL);
+}
+
+static void print_table(struct cli *cli, const json_t *uses)
+{
+	struct table *table = table_new();
+	const json_t *row;
+	size_t i;
+
+	table_add_column(table, "GPU", COLUMN_NUMBER);
+	table_add_column(table, "PID", COLUMN_NUMBER);
+	table_add_column(table, "USER", COLUMN_OPTIONAL);
+	table_add_column(table, "VRAM", COLUMN_NUMBER | COLUMN_OPTIONAL);
+	table_add_column(table, "CUS", COLUMN_NUMBER | COLUMN_OPTIONAL);
+	table_add_column(table, "NAME", COLUMN_OPTIONAL);
+	table_add_column(table, "JOB", COLUMN_OPTIONAL);
+	json_array_foreach(uses, i, row)
+		add_row(table, row);
+	table_print(table, &cli->out);
+}
+
+static void print(struct cli *cli, const json_t *result)
+{
+	json_int_t hidden = json_get_int(result, "hidden", 0);
+	json_t *uses = rows(result);
+
+	if (json_array_size(uses))
+		print_table(cli, uses);
+	else if (isatty(STDOUT_FILENO))
+		display_note(cli, "no %sprocess is using a GPU", job || gpu ? "such " : "");
+	if (hidden)
+		display_note(cli, "processes whose user and job are hidden from you: %lld", hidden);
+	json_decref(uses);
+}
+
+static int run(struct cli *cli)
+{
+	const struct report report = {
+		.method = "processes",
+		.judge = job ? judge_job : NULL,
+		.display = { print, .columns = CSV_COLUMNS, .rows = rows },
+	};
+	json_t *params = json_pack("{so*}", "job", job ? json_text(job) : NULL);
+	struct error err;
+	int r = gpu_list_put_one(params, gpu, true, &err);
+
+	/* An epilog's empty variable must not be taken for a job that left nothing behind. */
+	if (job && !*job)
+		r = error_set(&err, -EINVAL, "--job needs a job's id");
+	if (r == 0)
+		return report_run(cli, &report, params);
+	json_decref(params);
+	return cli_fail(r, &err);
+}
+
+const struct command ps_command = {
+	"ps",
+	.summary = "List the processes on the GPUs, with their users and jobs",
+	.takes = TAKES_JSON | TAKES_CSV | TAKES_DAEMON,
+	.options =
+		(const struct option_spec[]){
+			{ "gpu", "GPU", "only those on this index or PCI address", .list = &gpu },
+			{ "job", "ID", "only this job's; exit with 1 if it has none",
+			  .text = &job },
+			{ 0 },
+		},
+	.run = run,
+};
