@@ -3,7 +3,13 @@
 #include "proto/rocm/job.h"
 #include "proto/wire/params.h"
 
+#include <errno.h>
 #include <string.h>
+
+int live_require(const struct live *live, struct error *err)
+{
+	return live ? 0 : error_set(err, -ENODATA, "a saved inventory has no live readings");
+}
 
 static unsigned int needs_readings(const json_t *params UNUSED)
 {
@@ -15,8 +21,9 @@ const struct method methods[] = {
 	{ "topology", "", method_topology, NULL },
 	{ "arch", "unique " JOB_PARAMS, method_arch, NULL },
 	{ "match", "targets " JOB_PARAMS, method_match, NULL },
-	{ "pick", "count where exclude " JOB_PARAMS, method_pick, NULL },
-	{ "status", "where fields max_age_ms", method_status, needs_readings },
+	{ "pick", "count where exclude free max_age_ms " JOB_PARAMS, method_pick,
+	  method_pick_needs },
+	{ "status", "where fields max_age_ms caller", method_status, needs_readings },
 	{ "health", "expect max_age_ms", method_health, needs_readings },
 	{ 0 },
 };

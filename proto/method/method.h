@@ -19,10 +19,13 @@ struct live {
 	const json_t *processes; /* as the processes method lists them; NULL if unknown */
 };
 
+/* Returns -ENODATA, with the reason, if @live is NULL. */
+int live_require(const struct live *live, struct error *err);
+
 struct call {
 	const struct inventory *inventory;
 	const json_t *params;	  /* or NULL */
-	const struct live *live;  /* NULL for a saved inventory */
+	const struct live *live;  /* NULL for a saved inventory, or if nothing is needed */
 	const struct ucred *peer; /* who asks; NULL if the call did not come over the socket */
 };
 
@@ -55,3 +58,5 @@ int method_run(const struct method *method, const struct call *call, json_t **re
 
 method_fn method_query, method_topology, method_arch, method_match, method_pick, method_status,
 	method_health;
+
+unsigned int method_pick_needs(const json_t *params);

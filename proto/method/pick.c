@@ -1,5 +1,6 @@
 #include "proto/rocm/pick.h"
 #include "proto/method/method.h"
+#include "proto/model/problem.h"
 #include "proto/model/where.h"
 #include "proto/rocm/view.h"
 #include "proto/wire/params.h"
@@ -8,14 +9,48 @@
 #include "proto/util/alloc.h"
 #include "proto/util/json.h"
 
+#include <sys/param.h>
+
+/* Why a GPU in the job's view is not picked. If several hold, the last one is given. */
+enum obstacle {
+	OBSTACLE_NONE,
+	OBSTACLE_TERMS,
+	OBSTACLE_IN_USE,
+	OBSTACLE_EXCLUDED,
+	OBSTACLE_RUNTIME,
+	OBSTACLE_ERROR,
+	OBSTACLE_COUNT,
+};
+
+static const char *const obstacle_phrases[OBSTACLE_COUNT] = {
+	[OBSTACLE_TERMS] = "not fitting the terms",
+	[OBSTACLE_IN_USE] = "in use",
+	[OBSTACLE_EXCLUDED] = "excluded",
+	[OBSTACLE_RUNTIME] = "unknown to the job's ROCm",
+	[OBSTACLE_ERROR] = "with an error (see 'gpuinfo-cli health')",
+};
+
 struct picker {
+	const struct live *live;
 	struct view view;
 	struct where where;
 	json_int_t wanted;
-	bool excluded[GPUS_MAX];
-	size_t count;
+	bool only_free;
+	enum obstacle obstacles[GPUS_MAX]; /* by the GPU's index */
 	struct candidate *candidates;
+	size_t count;
 };
+
+/* Returns false if @index is not that of any GPU that a node could have. */
+static bool add_obstacle(struct picker *picker, const json_t *index, enum obstacle obstacle)
+{
+	json_int_t i = json_is_integer(index) ? json_integer_value(index) : -1;
+
+	if (i < 0 || i >= GPUS_MAX)
+		return false;
+	picker->obstacles[i] = MAX(picker->obstacles[i], obstacle);
+	return true;
+}
 
 static int parse_exclude(struct picker *picker, const struct call *call, struct error *err)
 {
@@ -24,13 +59,9 @@ static int parse_exclude(struct picker *picker, const struct call *call, struct 
 
 	if (exclude && !json_is_array(exclude))
 		return error_set(err, -EINVAL, "'exclude' must be an array of GPU indices");
-	json_array_foreach(exclude, i, item) {
-		json_int_t index = json_is_integer(item) ? json_integer_value(item) : -1;
-
-		if (index < 0 || index >= GPUS_MAX)
+	json_array_foreach(exclude, i, item)
+		if (!add_obstacle(picker, item, OBSTACLE_EXCLUDED))
 			return error_set(err, -EINVAL, "exclude[%zu] is not a GPU's index", i);
-		picker->excluded[index] = true;
-	}
 	return 0;
 }
 
@@ -41,12 +72,77 @@ static int parse(struct picker *picker, const struct call *call, struct error *e
 	if (r == 0 && !picker->wanted)
 		r = error_set(err, -EINVAL, "give a count of 1 or more");
 	if (r == 0)
-		r = where_parse(&picker->where, call->params, err);
+		r = where_init(&picker->where, status_fields, call->params, err);
+	if (r == 0)
+		r = params_get_bool(call->params, "free", &picker->only_free, err);
 	if (r == 0)
 		r = parse_exclude(picker, call, err);
+	if (r == 0 && where_uses_extra(&picker->where))
+		r = live_require(call->live, err);
 	if (r == 0)
 		r = view_init(&picker->view, call->inventory, call->params, err);
 	return r;
+}
+
+/* If it is not known who uses the GPUs, none of them can be called free. */
+static int rule_out_used(struct picker *picker, struct error *err)
+{
+	const json_t *process, *gpu;
+	bool is_known = picker->live && picker->live->processes;
+	size_t i, j;
+
+	if (!picker->live)
+		return error_set(err, -ENODATA,
+				 "a saved inventory does not say which GPUs are free");
+	json_array_foreach(picker->live->processes, i, process) {
+		const json_t *gpus = json_object_get(process, "gpus");
+
+		is_known &= json_is_array(gpus);
+		json_array_foreach(gpus, j, gpu)
+			is_known &= add_obstacle(picker, json_object_get(gpu, "index"),
+						 OBSTACLE_IN_USE);
+	}
+	if (!is_known)
+		return error_set(
+			err, -ENODATA,
+			"it is not known which GPUs are free, since their processes cannot "
+			"be read; see 'gpuinfo-cli ps'");
+	return 0;
+}
+
+static void rule_out_faulty(struct picker *picker)
+{
+	const json_t *problem, *index;
+	size_t i, j;
+
+	json_array_foreach(picker->view.inventory->problems, i, problem)
+		if (problem_is_error(problem))
+			json_array_foreach(json_object_get(problem, "gpus"), j, index)
+				add_obstacle(picker, index, OBSTACLE_ERROR);
+}
+
+static enum obstacle obstacle_of(const struct picker *picker, const struct view_gpu *seen)
+{
+	const struct gpu *gpu = seen->gpu;
+	const json_t *readings = NULL;
+
+	if (seen->known == SUPPORT_NO)
+		return MAX(picker->obstacles[gpu->index], OBSTACLE_RUNTIME);
+	if (picker->obstacles[gpu->index])
+		return picker->obstacles[gpu->index];
+	if (where_uses_extra(&picker->where))
+		readings = picker->live->readings(picker->live, gpu);
+	return where_holds(&picker->where, gpu->json, readings) ? OBSTACLE_NONE : OBSTACLE_TERMS;
+}
+
+/* The position in @view of the first GPU that has the same target as @seen. */
+static size_t first_with_target(const struct view *view, const struct view_gpu *seen)
+{
+	size_t i = 0;
+
+	while (!target_equal(&view->gpus[i].target, &seen->target))
+		i++;
+	return i;
 }
 
 static void find_candidates(struct picker *picker)
@@ -58,10 +154,10 @@ static void find_candidates(struct picker *picker)
 		const struct gpu *gpu = view->gpus[i].gpu;
 		const char *hive = json_get_text(gpu->json, "xgmi_hive");
 
-		if (picker->excluded[gpu->index] || view->gpus[i].known == SUPPORT_NO ||
-		    !where_holds(&picker->where, gpu->json, NULL))
+		if (obstacle_of(picker, &view->gpus[i]))
 			continue;
 		picker->candidates[picker->count++] = (struct candidate){
+			.target = first_with_target(view, &view->gpus[i]),
 			.physical = gpu->physical,
 			.hive = hive ? strtoull(hive, NULL, 10) : 0,
 			.numa_node = json_get_int(gpu->json, "numa_node", -1),
@@ -70,25 +166,32 @@ static void find_candidates(struct picker *picker)
 	}
 }
 
-static void add_refusal(const struct picker *picker, json_t *result)
+static json_t *explain_refusal(const struct picker *picker)
 {
 	const struct view *view = &picker->view;
-	struct error reason;
+	size_t counts[OBSTACLE_COUNT] = { 0 };
+	struct buffer list = { 0 };
+	json_t *reason;
 
 	if (!view->count)
-		reason = view->why_empty;
-	else if (picker->count < view->count)
-		error_format(
-			&reason,
-			"%lld GPUs were asked for, but only %zu of the %zu usable ones in view "
-			"fit the terms and are not excluded",
-			picker->wanted, picker->count, view->count);
-	else
-		error_format(&reason,
-			     "%lld GPUs were asked for, but only %zu are usable and in view",
-			     picker->wanted, view->count);
-	json_put(result, "reason", json_text(reason.message));
-	json_put(result, "gpus", json_array());
+		return json_text(view->why_empty.message);
+	if (picker->count == view->count)
+		return json_sprintf("%lld GPUs were asked for, but only %zu are usable and in view",
+				    picker->wanted, view->count);
+	for (size_t i = 0; i < view->count; i++)
+		counts[obstacle_of(picker, &view->gpus[i])]++;
+	for (int obstacle = OBSTACLE_COUNT - 1; obstacle > OBSTACLE_NONE; obstacle--) {
+		if (!counts[obstacle])
+			continue;
+		buffer_separate(&list, ", ");
+		buffer_printf(&list, "%zu %s", counts[obstacle], obstacle_phrases[obstacle]);
+	}
+	reason = json_sprintf(
+		"%lld GPUs were asked for, but only %zu of the %zu usable ones in view "
+		"can be picked: %s",
+		picker->wanted, picker->count, view->count, buffer_text(&list));
+	buffer_free(&list);
+	return reason;
 }
 
 static void add_choice(const struct picker *picker, json_t *result)
@@ -118,9 +221,11 @@ static json_t *make_result(struct picker *picker)
 {
 	json_t *result = inventory_new_result(picker->view.inventory);
 
+	rule_out_faulty(picker);
 	find_candidates(picker);
 	if ((json_int_t)picker->count < picker->wanted) {
-		add_refusal(picker, result);
+		json_put(result, "reason", explain_refusal(picker));
+		json_put(result, "gpus", json_array());
 	} else {
 		pick_choose(picker->candidates, picker->count, (size_t)picker->wanted);
 		add_choice(picker, result);
@@ -128,11 +233,25 @@ static json_t *make_result(struct picker *picker)
 	return result;
 }
 
+unsigned int method_pick_needs(const json_t *params)
+{
+	unsigned int needs = json_get_bool(params, "free") ? NEEDS_PROCESSES : 0;
+	struct error ignored;
+	struct where where;
+
+	if (where_init(&where, status_fields, params, &ignored) == 0 && where_uses_extra(&where))
+		needs |= NEEDS_READINGS;
+	where_free(&where);
+	return needs;
+}
+
 int method_pick(const struct call *call, json_t **result, struct error *err)
 {
-	struct picker picker = { 0 };
+	struct picker picker = { .live = call->live };
 	int r = parse(&picker, call, err);
 
+	if (r == 0 && picker.only_free)
+		r = rule_out_used(&picker, err);
 	if (r == 0)
 		*result = make_result(&picker);
 	free(picker.candidates);

@@ -60,7 +60,7 @@ static json_t *make_result(const struct query *query)
 int method_query(const struct call *call, json_t **result, struct error *err)
 {
 	struct query query = { call->inventory, .included = json_object() };
-	int r = where_parse(&query.where, call->params, err);
+	int r = where_init(&query.where, NULL, call->params, err);
 
 	if (r == 0)
 		r = selection_parse(&query.selection, NULL, call->params, err);

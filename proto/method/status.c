@@ -1,33 +1,47 @@
 #include "proto/method/method.h"
 #include "proto/model/selection.h"
 #include "proto/model/where.h"
-
+#include "proto/rocm/view.h"
 #include "proto/util/json.h"
-
-#include <errno.h>
+#include "proto/wire/params.h"
+#include "proto/wire/protocol.h"
 
 struct status {
 	const struct inventory *inventory;
+	const struct live *live;
 	struct where where;
 	struct selection selection;
+	bool has_caller;
+	struct view view;      /* the caller's */
+	bool listed[GPUS_MAX]; /* by the index of a physical GPU's first partition */
 };
 
-static bool any_partition_holds(const struct status *status, const struct gpu *first,
-				const json_t *readings)
+static int parse(struct status *status, const json_t *params, struct error *err)
 {
-	const struct inventory *inventory = status->inventory;
+	int r = where_init(&status->where, status_fields, params, err);
 
-	for (const struct gpu *gpu = first; gpu < inventory->gpus + inventory->gpu_count; gpu++)
-		if (gpu->physical == first->index &&
-		    where_holds(&status->where, gpu->json, readings))
-			return true;
-	return false;
+	status->has_caller = params_get(params, "caller") != NULL;
+	if (r == 0)
+		r = selection_parse(&status->selection, status_fields, params, err);
+	if (r == 0)
+		r = live_require(status->live, err);
+	if (r == 0 && status->has_caller)
+		r = view_init(&status->view, status->inventory, params, err);
+	return r;
 }
 
-static json_t *describe_gpu(const struct status *status, const struct gpu *gpu,
-			    const json_t *readings)
+/* A physical GPU is listed if the terms hold for any of the partitions that are offered. */
+static void offer(struct status *status, const struct gpu *gpu)
+{
+	const json_t *readings = status->live->readings(status->live, gpu);
+
+	status->listed[gpu->physical] |= where_holds(&status->where, gpu->json, readings);
+}
+
+static json_t *describe_gpu(const struct status *status, const struct gpu *gpu)
 {
 	static const char *const keys[] = { "index", "physical_index", "pci_address", NULL };
+	const json_t *readings = status->live->readings(status->live, gpu);
 	json_t *entry;
 
 	if (status->selection.given)
@@ -38,34 +52,32 @@ static json_t *describe_gpu(const struct status *status, const struct gpu *gpu,
 	return entry;
 }
 
-static json_t *make_result(const struct status *status, const struct live *live)
+static json_t *make_result(struct status *status)
 {
 	const struct inventory *inventory = status->inventory;
+	const struct view *view = &status->view;
 	json_t *result = inventory_new_result(inventory), *gpus = json_array();
 
-	for (size_t i = 0; i < inventory->gpu_count; i++) {
-		const struct gpu *gpu = &inventory->gpus[i];
-		const json_t *readings = gpu->physical == i ? live->readings(live, gpu) : NULL;
-
-		if (gpu->physical == i && any_partition_holds(status, gpu, readings))
-			json_array_append_new(gpus, describe_gpu(status, gpu, readings));
-	}
-	json_put(result, "age_ms", json_integer(live->age_ms));
+	for (size_t i = 0; i < (status->has_caller ? view->count : inventory->gpu_count); i++)
+		offer(status, status->has_caller ? view->gpus[i].gpu : &inventory->gpus[i]);
+	for (size_t i = 0; i < inventory->gpu_count; i++)
+		if (status->listed[i])
+			json_array_append_new(gpus, describe_gpu(status, &inventory->gpus[i]));
+	json_put(result, "age_ms", json_integer(status->live->age_ms));
+	if (status->has_caller && !view->count)
+		json_put(result, "reason", json_text(view->why_empty.message));
 	json_put(result, "gpus", gpus);
 	return result;
 }
 
 int method_status(const struct call *call, json_t **result, struct error *err)
 {
-	struct status status = { call->inventory, .where.extra = status_fields };
-	int r = where_parse(&status.where, call->params, err);
+	struct status status = { .inventory = call->inventory, .live = call->live };
+	int r = parse(&status, call->params, err);
 
 	if (r == 0)
-		r = selection_parse(&status.selection, status_fields, call->params, err);
-	if (r == 0 && !call->live)
-		r = error_set(err, -ENODATA, "a saved inventory has no live readings");
-	if (r == 0)
-		*result = make_result(&status, call->live);
+		*result = make_result(&status);
+	view_free(&status.view);
 	where_free(&status.where);
 	return r;
 }

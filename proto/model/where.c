@@ -31,7 +31,7 @@ struct value {
 
 struct term {
 	struct field_path path;
-	const struct field *leaf;
+	const struct field *leaf; /* the path's member, or else its field */
 	unsigned int outcomes;
 	bool negated;
 	size_t first_value, end_value;
@@ -74,7 +74,7 @@ static bool parse_bool(const char *text, struct number *out)
 	return false;
 }
 
-/* Takes 64, 0x740f, 1.5G, 64 GiB. */
+/* Takes forms such as 64, 0x740f, 1.5G and 64 GiB. */
 static bool parse_number(const struct field *field, const char *text, struct number *out)
 {
 	static const char units[] = "KMGT";
@@ -169,7 +169,7 @@ static int parse_term(struct where *where, const char *text, struct term *term, 
 		return error_set(err, -EINVAL,
 				 "expected FIELD OP VALUE, such as 'vram_gib>=64' "
 				 "(in a shell, quote it)");
-	/* Else "name=gfx90a,usable=true" would quietly mean something else. */
+	/* Otherwise "name=gfx90a,usable=true" would quietly mean something else. */
 	if (strpbrk(values, "=<>"))
 		return error_set(err, -EINVAL,
 				 "it has a second operator; give each term by itself");
@@ -202,6 +202,13 @@ static int add_term(const char *text, void *data, struct error *err)
 
 int where_parse(struct where *where, const json_t *params, struct error *err)
 {
+	return where_init(where, where->extra, params, err);
+}
+
+int where_init(struct where *where, const struct field *extra, const json_t *params,
+	       struct error *err)
+{
+	*where = (struct where){ .extra = extra };
 	return params_each_text(params, "where", add_term, where, err);
 }
 
@@ -224,37 +231,37 @@ static unsigned int gfx_rank(struct gfx_version version)
 }
 
 /* Text is ordered as versions are, with gfx90a between gfx908 and gfx942. */
-static unsigned int order_text(const char *have, const struct value *value)
+static unsigned int order_text(const char *actual, const struct value *value)
 {
-	char want[VALUE_BYTES_MAX + 1] = "", lowered[VALUE_BYTES_MAX + 1] = "";
+	char wanted[VALUE_BYTES_MAX + 1] = "", lowered[VALUE_BYTES_MAX + 1] = "";
 	struct gfx_version a, b;
 	int order;
 
 	for (size_t i = 0; i < value->len; i++)
-		want[i] = (char)tolower((unsigned char)value->text[i]);
-	for (size_t i = 0; i < VALUE_BYTES_MAX && have[i]; i++)
-		lowered[i] = (char)tolower((unsigned char)have[i]);
-	if (gfx_version_from_name(lowered, &a) && gfx_version_from_name(want, &b))
+		wanted[i] = (char)tolower((unsigned char)value->text[i]);
+	for (size_t i = 0; i < VALUE_BYTES_MAX && actual[i]; i++)
+		lowered[i] = (char)tolower((unsigned char)actual[i]);
+	if (gfx_version_from_name(lowered, &a) && gfx_version_from_name(wanted, &b))
 		return OUTCOME(gfx_rank(a), gfx_rank(b));
-	order = strverscmp(lowered, want);
+	order = strverscmp(lowered, wanted);
 	return OUTCOME(order, 0);
 }
 
-static struct number number_of(const json_t *have)
+static struct number number_of(const json_t *actual)
 {
-	if (json_is_string(have))
-		return whole_number(strtoull(json_string_value(have), NULL, 10));
-	if (json_is_real(have))
-		return (struct number){ .real = json_real_value(have) };
-	return whole_number(json_is_integer(have) ? (uint64_t)json_integer_value(have)
-						  : json_is_true(have));
+	if (json_is_string(actual))
+		return whole_number(strtoull(json_string_value(actual), NULL, 10));
+	if (json_is_real(actual))
+		return (struct number){ .real = json_real_value(actual) };
+	return whole_number(json_is_integer(actual) ? (uint64_t)json_integer_value(actual)
+						    : json_is_true(actual));
 }
 
-static bool scalar_fits(const struct term *term, const struct value *values, const json_t *have)
+static bool scalar_fits(const struct term *term, const struct value *values, const json_t *actual)
 {
-	const char *text = term->leaf->type == TYPE_TEXT ? json_string_value(have) : NULL;
-	struct number number = text ? whole_number(0) : number_of(have);
-	size_t len = json_string_length(have);
+	const char *text = term->leaf->type == TYPE_TEXT ? json_string_value(actual) : NULL;
+	struct number number = text ? whole_number(0) : number_of(actual);
+	size_t len = json_string_length(actual);
 
 	if (text && term->outcomes != EQUAL)
 		return order_text(text, &values[term->first_value]) & term->outcomes;
@@ -265,17 +272,27 @@ static bool scalar_fits(const struct term *term, const struct value *values, con
 	return false;
 }
 
-static bool any_fits(const struct term *term, const struct value *values, const json_t *have)
+static bool any_fits(const struct term *term, const struct value *values, const json_t *actual)
 {
 	const json_t *item;
 	size_t i;
 
-	if (json_is_object(have))
-		return any_fits(term, values, json_object_get(have, term->leaf->key));
-	if (!json_is_array(have))
-		return have && scalar_fits(term, values, have);
-	json_array_foreach(have, i, item)
+	if (json_is_object(actual))
+		return any_fits(term, values, json_object_get(actual, term->leaf->key));
+	if (!json_is_array(actual))
+		return actual && scalar_fits(term, values, actual);
+	json_array_foreach(actual, i, item)
 		if (any_fits(term, values, item))
+			return true;
+	return false;
+}
+
+bool where_uses_extra(const struct where *where)
+{
+	const struct term *terms = (const struct term *)where->terms.data;
+
+	for (size_t i = 0; i < where->terms.len / sizeof(*terms); i++)
+		if (terms[i].path.table == where->extra)
 			return true;
 	return false;
 }

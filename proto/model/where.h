@@ -4,14 +4,19 @@
 #include "proto/model/field.h"
 #include "proto/util/buffer.h"
 
-/* A zeroed struct holds for everything. It points into the params that it was parsed from. */
+/* A zeroed struct holds for everything. It points into the params that it was made from. */
 struct where {
-	const struct field *extra; /* set before parsing: fields beyond the GPU's, or NULL */
+	const struct field *extra; /* fields beyond the GPU's, or NULL */
 	struct buffer terms;
 	struct buffer values;
 };
 
-/* Returns 0, -EINVAL or -E2BIG. Call where_free() in any case. */
+/*
+ * Reads the terms in @params, which may also name the fields in @extra, unless that is NULL.
+ * Returns 0, -EINVAL or -E2BIG. Call where_free() in any case.
+ */
+int where_init(struct where *where, const struct field *extra, const json_t *params,
+	       struct error *err);
 int where_parse(struct where *where, const json_t *params, struct error *err);
 void where_free(struct where *where);
 
@@ -19,6 +24,9 @@ static inline bool where_is_empty(const struct where *where)
 {
 	return !where->terms.len;
 }
+
+/* Whether any term names one of the extra fields. */
+bool where_uses_extra(const struct where *where);
 
 /* @extra is the object that has the extra fields. */
 bool where_holds(const struct where *where, const json_t *gpu, const json_t *extra);

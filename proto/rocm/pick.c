@@ -13,13 +13,14 @@
 /* Any further NUMA nodes count as one. */
 #define NUMA_MAX 16
 /*
- * Some milliseconds, and enough for an exact answer on any 16 GPUs. When it is used up,
- * only the preference for few NUMA nodes is given up.
+ * This many steps take some milliseconds, and give an exact answer on any 16 GPUs. When they are
+ * used up, only the preference for few NUMA nodes is given up.
  */
 #define STEPS_MAX 8000000
 #define COST_DEVICE 4096U /* more than all hives can add up to */
 #define COST_HIVE 1U
 #define COST_NONE (UINT_MAX / 2)
+#define ANY_TARGET SIZE_MAX
 
 /* A physical GPU. */
 struct device {
@@ -113,6 +114,7 @@ static unsigned int use_hive(const struct search *search, size_t start, size_t e
 	return best;
 }
 
+/* Fills in the costs with only the NUMA nodes in the set @numa, and returns that of the whole. */
 static unsigned int solve(struct search *search, unsigned int numa)
 {
 	size_t capacity = 0, ignored;
@@ -173,26 +175,76 @@ static void take_devices(struct search *search, unsigned int numa)
 	}
 }
 
-void pick_choose(struct candidate *candidates, size_t count, size_t wanted)
+static bool has_target(const struct candidate *candidate, size_t target)
+{
+	return target == ANY_TARGET || candidate->target == target;
+}
+
+/* Chooses among the candidates of @target, which must be enough. A better choice returns less. */
+static unsigned int choose(struct candidate *candidates, size_t count, size_t wanted, size_t target)
 {
 	struct search search = { xcalloc(count, sizeof(struct device)), .wanted = wanted };
+	unsigned int numa, cost;
 
 	for (size_t i = 0; i < count; i++) {
 		struct device *device = device_of(&search, &candidates[i]);
 
-		(device ? device : add_device(&search, &candidates[i]))->size++;
+		if (has_target(&candidates[i], target))
+			(device ? device : add_device(&search, &candidates[i]))->size++;
 	}
 	qsort(search.devices, search.count, sizeof(struct device), compare_devices);
 	search.costs = xcalloc((search.count + 1) * (wanted + 1), sizeof(*search.costs));
 	for (size_t need = 1; need <= wanted; need++)
 		row(&search, search.count)[need] = COST_NONE;
-	take_devices(&search, best_numa_set(&search));
+	numa = best_numa_set(&search);
+	cost = row(&search, 0)[wanted] * (NUMA_MAX + 1) + (unsigned int)__builtin_popcount(numa);
+	take_devices(&search, numa);
 	for (size_t i = 0; i < count; i++) {
 		struct device *device = device_of(&search, &candidates[i]);
 
-		candidates[i].chosen = device->share > 0;
-		device->share -= candidates[i].chosen;
+		candidates[i].chosen = has_target(&candidates[i], target) && device->share > 0;
+		if (candidates[i].chosen)
+			device->share--;
 	}
 	free(search.costs);
 	free(search.devices);
+	return cost;
+}
+
+static size_t count_with_target(const struct candidate *candidates, size_t count, size_t target)
+{
+	size_t found = 0;
+
+	for (size_t i = 0; i < count; i++)
+		found += candidates[i].target == target;
+	return found;
+}
+
+/* Returns the target whose GPUs alone give the best choice, or ANY_TARGET if none has enough. */
+static size_t best_target(struct candidate *candidates, size_t count, size_t wanted)
+{
+	unsigned int least = UINT_MAX, cost;
+	size_t best = ANY_TARGET;
+
+	for (size_t i = 0; i < count; i++) {
+		size_t target = candidates[i].target;
+		bool was_tried = count_with_target(candidates, i, target) > 0;
+
+		if (was_tried || count_with_target(candidates, count, target) < wanted)
+			continue;
+		cost = choose(candidates, count, wanted, target);
+		if (cost < least) {
+			least = cost;
+			best = target;
+		}
+	}
+	return best;
+}
+
+void pick_choose(struct candidate *candidates, size_t count, size_t wanted)
+{
+	bool is_mixed = count_with_target(candidates, count, candidates[0].target) < count;
+
+	choose(candidates, count, wanted,
+	       is_mixed ? best_target(candidates, count, wanted) : ANY_TARGET);
 }

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 struct candidate {
+	size_t target; /* equal for GPUs that run the same code */
 	uint64_t hive; /* 0 if it is in none */
 	long long numa_node;
 	size_t position;       /* the caller's own */
@@ -14,7 +15,8 @@ struct candidate {
 };
 
 /*
- * Marks @wanted of @count candidates as chosen: on the fewest physical GPUs, then in the fewest
- * XGMI hives, then on the fewest NUMA nodes. Ties go to earlier candidates.
+ * Marks @wanted of @count candidates as chosen: all of one target if that is possible, then on the
+ * fewest physical GPUs, in the fewest XGMI hives, and on the fewest NUMA nodes. Ties go to earlier
+ * candidates.
  */
 void pick_choose(struct candidate *candidates, size_t count, size_t wanted);

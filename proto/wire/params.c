@@ -55,6 +55,18 @@ int params_get_count(const json_t *params, const char *key, json_int_t *out, str
 	return 0;
 }
 
+int params_get_bool(const json_t *params, const char *key, bool *out, struct error *err)
+{
+	const json_t *value = params_get(params, key);
+
+	if (!value)
+		return 0;
+	if (!json_is_boolean(value))
+		return error_set(err, -EINVAL, "'%s' must be true or false", key);
+	*out = json_is_true(value);
+	return 0;
+}
+
 int params_each_text(const json_t *params, const char *key, params_text_fn *fn, void *data,
 		     struct error *err)
 {

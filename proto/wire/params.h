@@ -4,6 +4,7 @@
 #include "proto/util/error.h"
 
 #include <jansson.h>
+#include <stdbool.h>
 
 /* Refuses a member that is not among the space-separated @names. @params may be NULL. */
 int params_check_names(const json_t *params, const char *names, struct error *err);
@@ -14,6 +15,7 @@ const json_t *params_get(const json_t *params, const char *key);
 /* These leave *out alone if the member is absent. */
 int params_get_text(const json_t *params, const char *key, const char **out, struct error *err);
 int params_get_count(const json_t *params, const char *key, json_int_t *out, struct error *err);
+int params_get_bool(const json_t *params, const char *key, bool *out, struct error *err);
 
 typedef int params_text_fn(const char *text, void *data, struct error *err);
 

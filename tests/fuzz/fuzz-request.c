@@ -7,8 +7,7 @@
 /* As in the daemon, a method that reads sensors has to wait first. */
 static int on_call(void *data, const struct rpc_call *request, json_t **result, struct error *err)
 {
-	const struct live live = { .readings = fixed_readings };
-	const struct call call = { fixed_inventory(), request->params, .live = &live };
+	const struct call call = { fixed_inventory(), request->params, .live = fixed_live() };
 	const struct method *method = method_find(request->method);
 	bool *waits = data;
 

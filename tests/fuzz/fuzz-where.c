@@ -10,9 +10,9 @@ static int select_gpus(json_t *terms)
 {
 	const struct inventory *inventory = fixed_inventory();
 	json_t *params = json_pack("{so}", "where", terms);
-	struct where where = { .extra = status_fields };
+	struct where where;
 	struct error err = { "" };
-	int r = where_parse(&where, params, &err), selected = 0;
+	int r = where_init(&where, status_fields, params, &err), selected = 0;
 
 	assert(r == 0 || ((r == -EINVAL || r == -E2BIG) && *err.message));
 	for (size_t i = 0; r == 0 && i < inventory->gpu_count; i++) {

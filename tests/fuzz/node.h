@@ -50,6 +50,8 @@ static const char readings_json[] = JSON_TEXT({
 	"power_watts": 92.5, "temperatures": [{ "label": "edge", "celsius": 41.0 }],
 	"ecc": [{ "block": "umc", "uncorrectable": 0, "correctable": 2 }]
 });
+
+static const char processes_json[] = JSON_TEXT([{ "pid": 1, "gpus": [{ "index": 1 }] }]);
 /* clang-format on */
 
 static inline const struct inventory *fixed_inventory(void)
@@ -71,6 +73,15 @@ static inline const json_t *fixed_readings(const struct live *live UNUSED, const
 	if (!readings)
 		readings = json_loads(readings_json, 0, NULL);
 	return gpu->index == 4 ? NULL : readings;
+}
+
+static inline const struct live *fixed_live(void)
+{
+	static struct live live = { .readings = fixed_readings };
+
+	if (!live.processes)
+		live.processes = json_loads(processes_json, 0, NULL);
+	return &live;
 }
 
 /* Whatever the input, what we write is JSON. The caller owns the result. */
@@ -98,12 +109,13 @@ static inline void ask_everything(const struct inventory *inventory)
 		["match", { "targets": "gfx90a:xnack+,gfx9-4-generic,gfx1030,amdgcnspirv" }],
 		["match", { "targets": "gfx1030", "policy": "relaxed", "rocm": "7.0" }],
 		["pick", { "count": 2 }],
+		["pick", { "count": 1, "free": true, "where": "busy_percent<50" }],
 		["status", {}],
+		["status", { "caller": { "render_nodes": [129, 137] } }],
 		["health", { "expect": 2 }]
 	]);
 	/* clang-format on */
 	static json_t *calls;
-	const struct live live = { .readings = fixed_readings };
 	struct buffer out = { 0 };
 	const json_t *item;
 	struct error err;
@@ -114,7 +126,7 @@ static inline void ask_everything(const struct inventory *inventory)
 	assert(calls);
 	json_array_foreach(calls, i, item) {
 		const char *name = json_string_value(json_array_get(item, 0));
-		struct call call = { inventory, json_array_get(item, 1), .live = &live };
+		struct call call = { inventory, json_array_get(item, 1), .live = fixed_live() };
 		json_t *result = NULL;
 		int r = method_run(method_find(name), &call, &result, &err);
 

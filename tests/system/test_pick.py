@@ -1,7 +1,10 @@
 """Picking GPUs. tests/unit/test-pick.c holds the choice itself against exhaustive search."""
 
+import json
+
 import pytest
 
+from harness.process import cli
 from harness.rocminfo import gpu_agents
 from sim.node import outside_cgroup
 
@@ -52,3 +55,40 @@ def test_too_many_is_a_no(served):
 @pytest.mark.parametrize("args", ["", "--count 0", "--count x", "--count 1 --exclude 3-1"])
 def test_bad_usage(served, args):
     assert "--" in served("mi210").cli("pick", *args.split(), status=2).stderr
+
+
+def pick_from(inventory, *args, **options):
+    return cli("pick", "--from", "-", *args, input=json.dumps(inventory), **options)
+
+
+@pytest.mark.parametrize("severity, picked", [("error", "1"), ("warning", "0")])
+def test_only_an_error_rules_a_gpu_out(served, severity, picked):
+    problem = {"code": "site_rule", "severity": severity, "message": "?", "gpus": [0]}
+    inventory = served("mi210-x8").call("query") | {"problems": [problem]}
+    assert pick_from(inventory, "--count=1").stdout == picked + "\n"
+
+
+def test_a_refusal_counts_each_cause(served):
+    problem = {"code": "too_hot", "severity": "error", "message": "?", "gpus": [0, 1]}
+    inventory = served("mi210-x8").call("query") | {"problems": [problem]}
+    result = pick_from(inventory, "--count=4", "--exclude=1,2", "--where=index<5", status=1)
+    assert "only 2 of the 8" in result.stderr
+    assert "2 with an error (see 'gpuinfo-cli health'), 1 excluded, 3 not fitting" in result.stderr
+
+
+@pytest.mark.parametrize("count, picked", [(2, "0,2"), (5, "1,3,4,5,6"), (7, "0,1,2,3,4,5,6")])
+def test_one_target_outranks_the_links(served, count, picked):
+    inventory = served("mi210-x8").call("query")
+    for index in 0, 2:
+        inventory["gpus"][index] |= {"name": "gfx908", "target_id": "gfx908:sramecc+:xnack-"}
+    assert pick_from(inventory, f"--count={count}").stdout == picked + "\n"
+
+
+def test_terms_on_readings(lab):
+    daemon = lab.start("mi210-x8")
+    for card in range(8):
+        daemon.node.set_sensor(card, "gpu_busy_percent", 0 if card in (2, 5) else 90)
+    result = daemon.call("pick", count=2, where=["busy_percent<5"], max_age_ms=0)
+    assert result["rocr_visible_devices"] == "2,5"
+    saved = pick_from(daemon.call("query"), "--count=1", "--where=busy_percent<5", status=3)
+    assert "no live readings" in saved.stderr

@@ -105,3 +105,21 @@ def test_each_field_can_be_selected(served):
 def test_members_can_be_selected(served):
     [gpu] = served("mi210").call("query", fields=["isas.generic", "isas.fast_f16"])["gpus"]
     assert gpu == {"isas": [{"generic": False, "fast_f16": True}]}
+
+
+@pytest.mark.parametrize(
+    "machine, mask, where, listed",
+    [
+        ("mi210-x8", "6,1", [], [1, 6]),
+        ("mi210-x8", "6,1", ["numa_node=0"], [1]),
+        ("gfx90a-cpx", "9,10,17", [], [8, 16]),
+        # The terms have to hold for a partition that the caller sees.
+        ("gfx90a-cpx", "9,16", ["partition=0"], [16]),
+        ("mi210-x8", "99", [], []),
+    ],
+)
+def test_status_of_the_callers_gpus(served, machine, mask, where, listed):
+    caller = {"env": {"ROCR_VISIBLE_DEVICES": mask}}
+    result = served(machine).call("status", caller=caller, where=where)
+    assert [gpu["index"] for gpu in result["gpus"]] == listed
+    assert ("ROCR_VISIBLE_DEVICES" in result.get("reason", "")) == (not listed)

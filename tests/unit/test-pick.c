@@ -7,19 +7,21 @@
 
 #define GPUS 16
 
-/* Physical GPUs, hives and NUMA nodes of the set, in that order of weight. */
+/* By falling weight: whether the set mixes targets, and its physical GPUs, hives and NUMA nodes. */
 static unsigned int cost(const struct candidate *gpus, unsigned int set)
 {
-	uint64_t physical = 0, hives = 0, numa = 0;
+	uint64_t targets = 0, physical = 0, hives = 0, numa = 0;
 
 	for (; set; set &= set - 1) {
 		const struct candidate *gpu = &gpus[__builtin_ctz(set)];
 
+		targets |= UINT64_C(1) << gpu->target;
 		physical |= UINT64_C(1) << gpu->physical;
 		hives |= UINT64_C(1) << (gpu->hive ? gpu->hive : 32 + gpu->physical);
 		numa |= UINT64_C(1) << gpu->numa_node;
 	}
-	return (unsigned int)(__builtin_popcountll(physical) << 16 |
+	return (unsigned int)((__builtin_popcountll(targets) > 1) << 24 |
+			      __builtin_popcountll(physical) << 16 |
 			      __builtin_popcountll(hives) << 8 | __builtin_popcountll(numa));
 }
 
@@ -28,11 +30,13 @@ static size_t make_machine(uint64_t *seed, struct candidate *gpus)
 {
 	unsigned int count = 1 + random_below(seed, GPUS), physical = 1 + random_below(seed, GPUS);
 	unsigned int hives = 1 + random_below(seed, 6), numa = 1 + random_below(seed, GPUS);
+	unsigned int targets = 1 + random_below(seed, 3);
 	bool partitioned = random_below(seed, 2);
 	struct candidate devices[GPUS];
 
 	for (unsigned int i = 0; i < GPUS; i++)
 		devices[i] = (struct candidate){ .physical = i,
+						 .target = random_below(seed, targets),
 						 .hive = random_below(seed, hives),
 						 .numa_node = random_below(seed, numa) };
 	for (unsigned int i = 0; i < count; i++)
@@ -54,7 +58,7 @@ START_TEST(equals_exhaustive_search)
 {
 	uint64_t seed = 5;
 
-	for (int round = 0; round < 400; round++) {
+	for (int round = 0; round < 800; round++) {
 		struct candidate gpus[GPUS];
 		size_t count = make_machine(&seed, gpus);
 		unsigned int best[GPUS + 1];

@@ -16,8 +16,8 @@
 static int evaluate(const char *term, const json_t *gpu, struct error *err)
 {
 	json_t *params = json_pack("{s[s]}", "where", term);
-	struct where where = { 0 };
-	int r = where_parse(&where, params, err);
+	struct where where;
+	int r = where_init(&where, NULL, params, err);
 
 	if (r == 0)
 		r = where_holds(&where, gpu, NULL);
