@@ -52,7 +52,8 @@ static void end_request(struct conn *conn)
 {
 	if (conn->request.release)
 		conn->request.release(conn->request.state);
-	conn->request = (struct request){ .peer = conn->request.peer };
+	conn->request = (struct request){ .peer = conn->request.peer,
+					  .connected_us = conn->request.connected_us };
 }
 
 static void on_handle_closed(uv_handle_t *handle)
@@ -337,7 +338,7 @@ struct conn *conn_new(const struct conn_context *context, int fd, struct ucred p
 			       .fd = fd,
 			       .open_handles = 2,
 			       .usage.active_at = uv_now(context->loop),
-			       .request.peer = peer };
+			       .request = { .peer = peer, .connected_us = clock_now_us() } };
 	if (uv_poll_init(context->loop, &conn->poll, fd) < 0) {
 		close(fd);
 		free(conn);

@@ -12,83 +12,95 @@ static int new_socket(void)
 	return socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 }
 
-/* A file on which nobody listens was left by a daemon that was killed. */
-static int remove_stale(const struct listener *listener, struct error *err)
+/* Returns 0 if some program listens on @address, or else a negative errno. */
+static int try_connect(const struct sockaddr_un *address)
 {
-	struct stat st;
-	int fd, r;
+	int fd = new_socket();
+	int r = connect(fd, (const struct sockaddr *)address, sizeof(*address)) < 0 ? -errno : 0;
 
-	if (lstat(listener->path, &st) < 0)
+	close(fd);
+	return r == -EAGAIN ? 0 : r; /* its backlog is full */
+}
+
+/* A socket file on which nobody listens was left by a daemon that was killed. */
+static int remove_stale(const struct sockaddr_un *address, struct error *err)
+{
+	const char *path = address->sun_path;
+	struct stat st;
+	int r;
+
+	if (lstat(path, &st) < 0)
 		return 0;
 	if (!S_ISSOCK(st.st_mode))
 		return error_set(err, -EEXIST, "%s exists and is not a socket; choose another path",
-				 listener->path);
-	fd = new_socket();
-	r = connect(fd, (const struct sockaddr *)&listener->address, sizeof(listener->address));
-	r = r < 0 ? errno : EAGAIN;
-	close(fd);
-	if (r == EAGAIN)
+				 path);
+	r = try_connect(address);
+	if (r == 0)
 		return error_set(
 			err, -EADDRINUSE,
 			"another daemon is already listening on %s; stop it, or give --socket",
-			listener->path);
-	if (r == ECONNREFUSED)
-		unlink(listener->path);
+			path);
+	if (r == -ECONNREFUSED)
+		unlink(path);
 	return 0;
 }
 
-/* Every user may ask, whatever our umask; to keep some out, restrict the folder. */
-static int bind_and_listen(struct listener *listener)
+/* Every user may connect, whatever our umask is. To keep some out, restrict the folder. */
+static int bind_for_everyone(int fd, const struct sockaddr_un *address)
 {
-	char folder[sizeof(listener->path)];
+	struct sockaddr_un copy = *address; /* for dirname() to change */
 	mode_t mask = umask(0);
-	struct stat st;
-	int r = 0;
+	int r;
 
-	memcpy(folder, listener->path, sizeof(folder));
-	mkdir(dirname(folder), 0755);
+	mkdir(dirname(copy.sun_path), 0755);
 	umask(0111);
-	listener->fd = new_socket();
-	if (listener->fd < 0 ||
-	    bind(listener->fd, (struct sockaddr *)&listener->address, sizeof(listener->address)) <
-		    0 ||
-	    listen(listener->fd, SOMAXCONN) < 0 || stat(listener->path, &st) < 0)
-		r = -errno;
-	else
-		listener->inode = st.st_ino;
+	r = bind(fd, (const struct sockaddr *)address, sizeof(*address));
 	umask(mask);
 	return r;
 }
 
-static int adopt(struct listener *listener, const char *path, struct error *err)
+static int listen_on(struct listener *listener, const struct sockaddr_un *address)
 {
-	struct sockaddr_un *address = &listener->address;
+	struct stat st;
 
-	if (listener->fd < 0 ||
-	    getsockname(listener->fd, (struct sockaddr *)address,
-			&(socklen_t){ sizeof(*address) }) < 0 ||
-	    address->sun_family != AF_UNIX)
+	listener->fd = new_socket();
+	if (listener->fd < 0 || bind_for_everyone(listener->fd, address) < 0 ||
+	    listen(listener->fd, SOMAXCONN) < 0 || stat(address->sun_path, &st) < 0)
+		return -errno;
+	listener->inode = st.st_ino;
+	return 0;
+}
+
+/* An abstract socket has no path of its own, so @path stands in for it. */
+static int use_passed_socket(struct listener *listener, const char *path, struct error *err)
+{
+	struct sockaddr_un address = { 0 };
+	socklen_t len = sizeof(address);
+
+	if (listener->fd < 0 || getsockname(listener->fd, (struct sockaddr *)&address, &len) < 0 ||
+	    address.sun_family != AF_UNIX)
 		return error_set(err, -EPROTOTYPE,
 				 "systemd must pass one Unix stream socket, with Accept=no");
-	snprintf(listener->path, sizeof(listener->path), "%.*s", (int)sizeof(address->sun_path),
-		 *address->sun_path ? address->sun_path : path);
+	snprintf(listener->path, sizeof(listener->path), "%.*s", (int)sizeof(address.sun_path),
+		 *address.sun_path ? address.sun_path : path);
 	return 0;
 }
 
 int listener_open(struct listener *listener, const char *path, struct error *err)
 {
+	struct sockaddr_un address;
 	int r;
 
 	*listener = (struct listener){ .fd = systemd_take_socket() };
 	if (listener->fd != -ENOENT)
-		return adopt(listener, path, err);
-	if (socket_address(path, &listener->address) < 0)
+		return use_passed_socket(listener, path, err);
+	if (socket_address(path, &address) < 0)
 		return error_set(err, -EINVAL, SOCKET_TOO_LONG, strlen(path), SOCKET_PATH_MAX);
 	memcpy(listener->path, path, strlen(path));
-	r = remove_stale(listener, err);
+	r = remove_stale(&address, err);
 	if (r < 0)
 		return r;
-	r = bind_and_listen(listener);
+	r = listen_on(listener, &address);
 	if (r < 0)
 		return error_set(err, r,
 				 "cannot listen on %s: %s; choose another path with --socket", path,
@@ -100,7 +112,7 @@ void listener_close(struct listener *listener)
 {
 	struct stat st;
 
-	/* The file may be a successor's by now. */
+	/* Another daemon may have replaced the file by now. */
 	if (listener->inode && stat(listener->path, &st) == 0 && st.st_ino == listener->inode)
 		unlink(listener->path);
 	if (listener->fd >= 0)

@@ -8,11 +8,10 @@
 
 struct listener {
 	int fd;
-	struct sockaddr_un address;
 	char path[SOCKET_PATH_MAX + 2];
 	ino_t inode; /* of the file that we made; 0 if it is systemd's */
 };
 
-/* @path is used unless systemd passed a socket. -EINVAL means that it is too long. */
+/* Listens on @path, unless systemd has passed a socket. -EINVAL means that @path is too long. */
 int listener_open(struct listener *listener, const char *path, struct error *err);
 void listener_close(struct listener *listener);

@@ -15,7 +15,8 @@ struct request {
 	bool is_notification; /* it has no id, so its result or error is thrown away */
 
 	struct ucred peer;	/* as they were when the client connected */
-	int64_t first_tried_us; /* by clock_now_us() */
+	int64_t connected_us;	/* when the connection was accepted, by clock_now_us() */
+	int64_t first_tried_us; /* when the handler first saw this request, by the same clock */
 
 	/*
 	 * The handler may set these two, and finds them again when a request that had to wait is

@@ -3,7 +3,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* FNV-1a */
+/* This is FNV-1a, which is quick, and no defence against inputs that are made to collide. */
 static inline uint64_t hash_bytes(const void *bytes, size_t len)
 {
 	uint64_t hash = 0xcbf29ce484222325;

@@ -32,7 +32,7 @@ bool json_has_text(const json_t *array, const char *text);
 
 void buffer_add_json(struct buffer *out, const json_t *value);
 
-/* Adds @len bytes as a quoted JSON string, with json_textn()'s care. */
+/* Adds @len bytes as a quoted JSON string, in which what is not UTF-8 becomes U+FFFD. */
 void buffer_add_json_string(struct buffer *out, const char *bytes, size_t len);
 
 /* Adds the comma that goes before an element or member, unless it is the first. */

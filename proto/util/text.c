@@ -40,7 +40,7 @@ void text_add_utf8(struct buffer *out, const char *bytes, size_t len)
 	}
 }
 
-/* C1 controls, line separators, and the marks that reverse the writing direction. */
+/* These are the C1 controls, line separators, and the marks that reverse the writing direction. */
 static bool steers_terminal(uint32_t c)
 {
 	return (c >= 0x80 && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) ||
@@ -136,7 +136,7 @@ enum {
 	WORD_MAX = 48
 };
 
-/* Edits that turn @a into @b, counting two swapped neighbours as one. */
+/* Returns the number of edits that turn @a into @b, counting two swapped neighbours as one. */
 static size_t edit_distance(const char *a, size_t a_len, const char *b, size_t b_len)
 {
 	unsigned char d[WORD_MAX + 1][WORD_MAX + 1] = { 0 };

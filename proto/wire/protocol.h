@@ -13,14 +13,14 @@
 #define KFD_DEVICE "/dev/kfd"
 #define RENDER_NODE_PREFIX "/dev/dri/renderD"
 
-/* Room for 1000 target IDs in their longest spelling. */
+/* This is room for 1000 target IDs in their longest spelling. */
 #define REQUEST_BYTES_MAX 65536
 /* A batch of the deepest params nests 5 levels. */
 #define REQUEST_DEPTH_MAX 16
 /* Bounds the time for which one request's parsing holds up the others, to about a millisecond. */
 #define REQUEST_VALUES_MAX 4096
 #define BATCH_MAX 512
-/* Of `where` terms, and of all the values that they list. */
+/* These limit the terms of `where`, and the values in all of them together. */
 #define WHERE_TERMS_MAX 64
 #define WHERE_VALUES_MAX 512
 /* Each processor in each of its feature settings comes to under 200. */
@@ -30,7 +30,7 @@
 /* The whole inventory of GPUS_MAX GPUs is under 5 MiB. */
 #define REPLY_BYTES_MAX (32 << 20)
 
-/* Every reply starts so, then has its id, then "result" or "error". */
+/* Every reply has this prefix, its id, and then "result" or "error". libgpuinfo relies on that. */
 #define REPLY_PREFIX "{\"jsonrpc\":\"2.0\",\"id\":"
 #define RESULT_KEY ",\"result\":"
 
@@ -76,7 +76,7 @@ static inline enum rpc_code rpc_code_from_errno(int error)
 	return RPC_INTERNAL_ERROR;
 }
 
-/* @chosen, else $GPUINFO_SOCKET, else the default. */
+/* Returns @chosen, else $GPUINFO_SOCKET, else the default. */
 static inline const char *socket_path(const char *chosen)
 {
 	const char *path = chosen ? chosen : secure_getenv("GPUINFO_SOCKET");

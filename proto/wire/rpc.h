@@ -1,4 +1,4 @@
-/* JSON-RPC 2.0 as a server speaks it, from one line of plain bytes to the reply. */
+/* The server's side of JSON-RPC 2.0. This is the one place where results become text. */
 #pragma once
 
 #include "proto/util/buffer.h"

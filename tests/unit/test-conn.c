@@ -175,6 +175,8 @@ START_TEST(deferred_request_keeps_its_state_and_its_place)
 
 	wake();
 	ck_assert_str_eq(receive(), RESULT(2, "true") "\n" RESULT(3, "true") "\n");
+	ck_assert(0 < test.last_request.connected_us &&
+		  test.last_request.connected_us <= first_tried_us);
 	ck_assert(test.released == 1 && !test.last_request.state && test.totals.requests == 3);
 }
 END_TEST
