@@ -156,7 +156,7 @@ int gpuinfo_client_pick(struct gpuinfo_client *client, unsigned int count, const
 {
 	json_t *params, *excluded;
 
-	if (flags & ~(GPUINFO_IGNORE_ENV | GPUINFO_RELAXED | GPUINFO_FREE))
+	if (flags & ~(GPUINFO_IGNORE_ENV | GPUINFO_RELAXED | GPUINFO_FREE | GPUINFO_FRESH))
 		return gpuinfo_client_fail(client, -EINVAL, BAD_FLAG);
 	excluded = json_array();
 	for (size_t i = 0; i < exclude_count; i++)

@@ -115,7 +115,7 @@ int gpuinfo_caller_describe(char **json);
 #define GPUINFO_RELAXED 2U
 /* For pick: only GPUs that nothing is using. */
 #define GPUINFO_FREE 4U
-/* For status: read the sensors now, rather than share readings that are up to a second old. */
+/* For status and pick: read the sensors now, rather than share readings up to a second old. */
 #define GPUINFO_FRESH 8U
 /* For status: only the GPUs in this process's view. */
 #define GPUINFO_MINE 16U
@@ -135,8 +135,8 @@ int gpuinfo_client_match(struct gpuinfo_client *client, const char *targets, con
 			 unsigned int flags, struct gpuinfo_reply **out);
 
 /*
- * Chooses @count well-connected GPUs whose indices are not in @exclude. The reply has the text
- * "rocr_visible_devices"; or, if there are too few, no GPUs and a "reason".
+ * Chooses @count well-connected GPUs that have no error, and whose indices are not in @exclude. The
+ * reply has the text "rocr_visible_devices"; or, if there are too few, no GPUs and a "reason".
  */
 int gpuinfo_client_pick(struct gpuinfo_client *client, unsigned int count, const char *const *where,
 			const unsigned int *exclude, size_t exclude_count, unsigned int flags,

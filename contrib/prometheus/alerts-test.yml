@@ -18,6 +18,25 @@ tests:
               summary: "gpuinfo-exporter on a cannot be scraped"
               description: "See 'systemctl status gpuinfo-exporter' there."
 
+  - name: one node's textfile is no longer written
+    interval: 1m
+    input_series:
+      - series: 'node_textfile_mtime_seconds{instance="a",file="/var/lib/gpuinfo.prom"}'
+        values: 0x10
+      - series: 'node_textfile_mtime_seconds{instance="a",file="/var/lib/other.prom"}'
+        values: 0x10
+      - series: 'node_textfile_mtime_seconds{instance="b",file="/var/lib/gpuinfo.prom"}'
+        values: 0+60x10
+    alert_rule_test:
+      - {eval_time: 5m, alertname: GpuinfoTextfileStale, exp_alerts: []}
+      - eval_time: 6m
+        alertname: GpuinfoTextfileStale
+        exp_alerts:
+          - exp_labels: {instance: a, file: /var/lib/gpuinfo.prom, severity: warning}
+            exp_annotations:
+              summary: "The GPU metrics of a are out of date"
+              description: "See whether 'gpuinfo-cli export prometheus --follow' runs there."
+
   - name: one daemon stays down, and one only restarts
     interval: 1m
     input_series:

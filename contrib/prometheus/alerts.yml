@@ -11,6 +11,14 @@ groups:
           summary: "gpuinfo-exporter on {{ $labels.instance }} cannot be scraped"
           description: "See 'systemctl status gpuinfo-exporter' there."
 
+      # node_exporter goes on serving the file after 'gpuinfo-cli export prometheus' has stopped.
+      - alert: GpuinfoTextfileStale
+        expr: time() - node_textfile_mtime_seconds{file=~"(.*/)?gpuinfo.prom"} > 300
+        labels: {severity: warning}
+        annotations:
+          summary: "The GPU metrics of {{ $labels.instance }} are out of date"
+          description: "See whether 'gpuinfo-cli export prometheus --follow' runs there."
+
       # Longer than the daemon's first probe may take.
       - alert: GpuinfoDaemonDown
         expr: gpuinfo_up == 0

@@ -128,6 +128,8 @@ def test_textfile_collector_takes_the_export(lab, served):
     samples = node_exporter(lab, daemon.node, *options).scrape()
     assert samples.values("node_textfile_scrape_error") == [0]
     assert len(samples.values("gpuinfo_gpu_power_watts")) == 8
+    (pattern,) = re.findall(r'file=~"(.*?)"', (CONTRIB / "alerts.yml").read_text())
+    assert re.fullmatch(pattern, samples.labels("node_textfile_mtime_seconds")[0]["file"])
 
 
 def documented_queries():

@@ -105,7 +105,7 @@ def test_links(served, call, machine):
 
 def test_a_flag_for_another_call_is_refused(served, call):
     env = served("mi210").env()
-    for method, flags in ("match", FREE), ("pick", FRESH), ("status", RELAXED), ("status", 1 << 20):
+    for method, flags in ("match", FREE), ("pick", MINE), ("status", RELAXED), ("status", 1 << 20):
         code, words = call(env, method, flags=flags, targets="gfx90a", count=1)
         assert code == errno.EINVAL and "flags" in words
 

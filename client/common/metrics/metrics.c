@@ -177,27 +177,3 @@ int metrics_add_saved(const struct inventory *inventory, struct buffer *out, str
 	json_decref(health);
 	return 0;
 }
-
-int metrics_collect(struct metrics *metrics, struct gpuinfo_client *client, struct buffer *out,
-		    struct error *err)
-{
-	metrics->collector = metrics_collector_new();
-	return metrics_collector_run(metrics->collector, client, out, err);
-}
-
-void metrics_free(struct metrics *metrics)
-{
-	metrics_collector_free(metrics->collector);
-}
-
-int metrics_from_inventory(json_t *saved, struct buffer *out, struct error *err)
-{
-	struct inventory *inventory;
-	int r = inventory_new(json_incref(saved), &inventory, err);
-
-	if (r < 0)
-		return r;
-	r = metrics_add_saved(inventory, out, err);
-	inventory_unref(inventory);
-	return r;
-}

@@ -26,12 +26,3 @@ void metrics_add_down(struct buffer *out);
 
 /* Adds what a saved inventory tells, which includes neither readings nor gpuinfo_up. */
 int metrics_add_saved(const struct inventory *inventory, struct buffer *out, struct error *err);
-
-/* The old forms. */
-struct metrics {
-	struct metrics_collector *collector;
-};
-int metrics_collect(struct metrics *metrics, struct gpuinfo_client *client, struct buffer *out,
-		    struct error *err);
-void metrics_free(struct metrics *metrics);
-int metrics_from_inventory(json_t *saved, struct buffer *out, struct error *err);
