@@ -21,6 +21,7 @@ enum {
 	NR_AVAILABLE_MEMORY = 0x23,
 	NR_RUNTIME_ENABLE = 0x25,
 	MAX_EVENTS = 4096,
+	MI210_VIRTUAL_FUNCTION = 0x7410,
 };
 
 static int xnack_enabled;
@@ -114,9 +115,14 @@ static int create_event(struct kfd_ioctl_create_event_args *args)
 	return 0;
 }
 
+void kfd_signal_event(unsigned event_id)
+{
+	signalled[event_id % MAX_EVENTS] = true;
+}
+
 static int set_event(const struct kfd_ioctl_set_event_args *args)
 {
-	signalled[args->event_id % MAX_EVENTS] = true;
+	kfd_signal_event(args->event_id);
 	return 0;
 }
 
@@ -136,14 +142,18 @@ static int wait_events(struct kfd_ioctl_wait_events_args *args)
 	return 0;
 }
 
-/* A process may choose XNACK only if every GPU in its device cgroup is an MI200 or later. */
+/*
+ * A process may choose XNACK only if every GPU in its device cgroup is an MI200 or later, and none
+ * is a virtual function of an MI200.
+ */
 static bool xnack_is_selectable(void)
 {
 	long gfx;
 
 	for (int node = 0; (gfx = node_value(node, "properties", "gfx_target_version ")) >= 0;
 	     node++)
-		if (gfx && gfx != 90010 && (gfx < 90400 || gfx >= 100000))
+		if ((gfx && gfx != 90010 && (gfx < 90400 || gfx >= 100000)) ||
+		    node_value(node, "properties", "device_id ") == MI210_VIRTUAL_FUNCTION)
 			return false;
 	return true;
 }
@@ -181,6 +191,10 @@ static int kfd_ioctl(int fd, unsigned number, void *args)
 		return wait_events(args);
 	case NR(SET_XNACK_MODE):
 		return set_xnack_mode(args);
+	case NR(CREATE_QUEUE):
+		return queue_create(args);
+	case NR(DESTROY_QUEUE):
+		return queue_destroy(args);
 	case NR(ACQUIRE_VM):
 	case NR(DESTROY_EVENT):
 	case NR(FREE_MEMORY_OF_GPU):
@@ -190,6 +204,7 @@ static int kfd_ioctl(int fd, unsigned number, void *args)
 	case NR(SET_SCRATCH_BACKING_VA):
 	case NR(SET_TRAP_HANDLER):
 	case NR(SVM):
+	case NR(UPDATE_QUEUE):
 	case NR_AVAILABLE_MEMORY:
 	case NR_RUNTIME_ENABLE:
 		return 0;

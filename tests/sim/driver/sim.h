@@ -38,4 +38,13 @@ void faults_watch(void);
 int fault_on_fd(const char *operation, int fd);
 int fault_on_path(const char *operation, int dirfd, const char *real_path);
 
+/* Wakes whoever waits for this KFD event. */
+void kfd_signal_event(unsigned event_id);
+
+/* The ioctls on queues. They return 0 or an errno. */
+struct kfd_ioctl_create_queue_args;
+struct kfd_ioctl_destroy_queue_args;
+int queue_create(struct kfd_ioctl_create_queue_args *args);
+int queue_destroy(const struct kfd_ioctl_destroy_queue_args *args);
+
 #pragma GCC visibility pop
