@@ -41,23 +41,3 @@ const char *problem_text(struct binary *binary, int code)
 		return binary->err.message;
 	return *binary->unsupported.message ? binary->unsupported.message : NULL;
 }
-
-const char *no_code_text(const struct binary *binary)
-{
-	if (binary->debug_only)
-		return "no GPU code: this file has only debug information; name the program or "
-		       "library that it belongs to";
-	if (binary->dynamic)
-		return "no GPU code of its own; it may be in the libraries that ldd lists, see "
-		       "gpuinfo-codeobj(1)";
-	return "no GPU code";
-}
-
-void target_set_add(struct buffer *set, const struct target *target)
-{
-	records_foreach(struct target, known, *set)
-		if (target_equal(known, target))
-			return;
-	if (set->len < TARGET_SET_MAX * sizeof(*target))
-		buffer_add(set, target, sizeof(*target));
-}

@@ -18,13 +18,6 @@ const char *problem_text(struct binary *binary, int code);
 /* Logs @problem, if there is one, after the output so far. Returns the exit code for it. */
 int report_problem(struct cli *cli, const char *path, const char *problem);
 
-/* What to say about a file in which no GPU code was found. */
-const char *no_code_text(const struct binary *binary);
-
-/* Adds @target to a buffer of them, unless it is there or the set is full. For messages. */
-#define TARGET_SET_MAX 128
-void target_set_add(struct buffer *set, const struct target *target);
-
 /* For "%zu bundle%s". */
 static inline const char *plural(size_t count)
 {

@@ -1,21 +1,22 @@
 #include "daemon/probe/system.h"
 
 #include "daemon/probe/attribute.h"
+#include "proto/rocm/libraries.h"
 #include "proto/rocm/processor.h"
 #include "proto/rocm/runtime.h"
 #include "proto/util/json.h"
 #include "proto/util/text.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-/* The minor version of ROCr in each ROCm release that changed it, from the newest. */
-static const struct {
-	unsigned int minor, release;
-} releases[] = {
-	{ 18, ROCM(7, 0) }, { 15, ROCM(6, 4) }, { 14, ROCM(6, 2) }, { 13, ROCM(6, 1) },
-	{ 12, ROCM(6, 0) }, { 11, ROCM(5, 7) }, { 9, ROCM(5, 6) },  { 8, ROCM(5, 5) },
-	{ 7, ROCM(5, 3) },  { 0, ROCM(5, 2) },
+struct mapping {
+	void *bytes; /* MAP_FAILED if there are none */
+	size_t len;
 };
 
 static void add_if_known(const struct hsa *hsa, json_t *processors, const char *name)
@@ -71,25 +72,67 @@ static unsigned int infer_release(const json_t *runtime, const json_t *agents)
 	const char *build = json_get_text(runtime, "build");
 	const char *built = build ? text_after(build, "1.") : NULL;
 	json_int_t minor = json_get_int(runtime, "version_minor", 0);
-	size_t row = 0;
+	json_int_t ext_minor = json_get_int(runtime, "ext_version_minor", 0);
 
 	if (built && strtol(built, NULL, 10) > minor)
 		minor = strtol(built, NULL, 10);
-	if (minor < 14 && json_get_int(runtime, "ext_version_minor", 0) >= 6)
+	if (minor < 14 && ext_minor >= 6)
 		minor = 14;
 	if (minor < 15 && has_generic_isa(agents))
 		minor = 15;
-	while (releases[row].minor > minor)
-		row++;
-	if (minor == 14 && json_has_text(json_object_get(runtime, "processors"), "gfx1152"))
-		return ROCM(6, 3);
-	return releases[row].release;
+	return release_of_hsa((unsigned int)minor, (unsigned int)ext_minor,
+			      json_has_text(json_object_get(runtime, "processors"), "gfx1152"));
+}
+
+/* The file that the HSA runtime at @hsa_path has beside it as @name, mapped into memory. */
+static struct mapping map_neighbour(const char *hsa_path, const char *name)
+{
+	struct mapping mapping = { MAP_FAILED, 0 };
+	char path[PATH_MAX];
+	struct stat st;
+	int fd;
+
+	snprintf(path, sizeof(path), "%.*s%s", (int)(basename(hsa_path) - hsa_path), hsa_path,
+		 name);
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0)
+		return mapping;
+	if (fstat(fd, &st) == 0)
+		mapping = (struct mapping){
+			mmap(NULL, (size_t)st.st_size, PROT_READ, MAP_PRIVATE, fd, 0),
+			(size_t)st.st_size,
+		};
+	close(fd);
+	return mapping;
+}
+
+/* HIP and comgr can refuse what the HSA runtime takes. They are read, and never loaded. */
+static void record_abilities(const char *hsa_path, unsigned int release, json_t *runtime)
+{
+	struct rocm_files files = { .release = release };
+	struct mapping library;
+	json_t *hip_processors = NULL;
+	char hip_name[32];
+
+	snprintf(hip_name, sizeof(hip_name), "libamdhip64.so.%u", release / 100);
+	library = map_neighbour(hsa_path, hip_name);
+	if (library.bytes != MAP_FAILED) {
+		files.hip_processors = hip_processors =
+			hip_read_processors(library.bytes, library.len);
+		munmap(library.bytes, library.len);
+	}
+	library = map_neighbour(hsa_path, "libamd_comgr.so.3");
+	if (library.bytes != MAP_FAILED) {
+		files.spirv = support_if(comgr_read_spirv(library.bytes, library.len));
+		munmap(library.bytes, library.len);
+	}
+	runtime_record(&files, runtime);
+	json_decref(hip_processors);
 }
 
 json_t *system_read(struct hsa *hsa, const json_t *agents, const json_t *scanned)
 {
 	json_t *runtime = json_object(), *ordered;
-	struct runtime abilities;
 
 	attributes_read(&(struct subject){ hsa, SUBJECT_SYSTEM, 0 }, runtime_fields, runtime);
 	if (json_object_get(runtime, "version_major") && json_object_get(runtime, "version_minor"))
@@ -100,8 +143,7 @@ json_t *system_read(struct hsa *hsa, const json_t *agents, const json_t *scanned
 	json_put(runtime, "path", json_text(hsa->path));
 	json_put(runtime, "build", read_build(hsa));
 	json_put(runtime, "processors", hsa->isa_from_name ? list_processors(hsa, scanned) : NULL);
-	runtime_from_release(infer_release(runtime, agents), &abilities);
-	runtime_record(&abilities, runtime);
+	record_abilities(hsa->path, infer_release(runtime, agents), runtime);
 	ordered = fields_in_order(runtime_fields, runtime);
 	json_decref(runtime);
 	return ordered;

@@ -22,7 +22,8 @@ static json_t *make_result(const struct view *view, const char *unique)
 	json_t *result = inventory_new_result(view->inventory), *gpus = json_array();
 	char id[TARGET_ID_MAX];
 
-	for (const struct view_gpu *gpu = view->gpus; gpu < view->gpus + view->count; gpu++) {
+	for (const struct view_gpu *gpu = view->gpus; gpu < view->gpus + view->visible_count;
+	     gpu++) {
 		json_t *entry;
 
 		if (is_repeat(view, gpu, unique))
@@ -32,7 +33,7 @@ static json_t *make_result(const struct view *view, const char *unique)
 		json_put(entry, "target_id", json_text(target_format(&gpu->target, id)));
 		json_array_append_new(gpus, entry);
 	}
-	json_put(result, "reason", view->count ? NULL : json_text(view->why_empty.message));
+	json_put(result, "reason", view->visible_count ? NULL : json_text(view->why_empty.message));
 	json_put(result, "gpus", gpus);
 	return result;
 }

@@ -22,6 +22,12 @@ struct dialect {
 	bool skips_repeats;
 };
 
+/* A ROCm of unknown release is one that a job brings, and is taken to be recent. */
+static bool is_since(const struct view *view, unsigned int release)
+{
+	return !view->runtime.release || view->runtime.release >= release;
+}
+
 static const char *uuid_at(const struct view *view, size_t position)
 {
 	const char *uuid = json_get_text(view->gpus[position].gpu->json, "uuid");
@@ -61,7 +67,7 @@ static long rocr_resolve(const struct view *view, char *token)
 
 static long hip_resolve(const struct view *view, char *token)
 {
-	bool by_uuid = text_after(token, "GPU-") && view->runtime.release >= HIP_TAKES_UUIDS;
+	bool by_uuid = text_after(token, "GPU-") && is_since(view, HIP_TAKES_UUIDS);
 	uint64_t index;
 
 	for (size_t i = 0; by_uuid && i < view->count; i++)
@@ -113,7 +119,7 @@ bool mask_apply_rocr(struct view *view)
 	return !job_getenv(&view->job, name) || apply(view, &rocr, name);
 }
 
-bool mask_apply_hip(struct view *view)
+void mask_apply_hip(struct view *view)
 {
 	static const struct dialect hip = { hip_resolve, true };
 	static const char *const names[] = { "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES" };
@@ -121,8 +127,11 @@ bool mask_apply_hip(struct view *view)
 	array_foreach(name, names) {
 		const char *mask = job_getenv(&view->job, *name);
 
-		if (mask && (*mask || view->runtime.release >= HIP_HEEDS_EMPTY_MASK))
-			return apply(view, &hip, *name);
+		if (!mask || (!*mask && !is_since(view, HIP_HEEDS_EMPTY_MASK)))
+			continue;
+		view->count = view->visible_count;
+		apply(view, &hip, *name);
+		view->visible_count = view->count;
+		return;
 	}
-	return true;
 }

@@ -1,7 +1,10 @@
 #include "proto/rocm/match.h"
 
+#include "proto/rocm/kinship.h"
 #include "proto/util/json.h"
 #include "proto/util/text.h"
+
+#include <sys/param.h>
 
 enum {
 	SCORE_IDENTICAL = 16,
@@ -10,22 +13,6 @@ enum {
 	SCORE_XNACK = 2,
 	SCORE_SRAMECC = 1,
 };
-
-static const struct {
-	const char *gpus, *accept;
-} relatives[] = {
-	{ "gfx900 gfx902 gfx906 gfx909 gfx90c", "gfx900 gfx902 gfx909 gfx90c" },
-	{ "gfx1011 gfx1012 gfx1013", "gfx1010" },
-	{ "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036",
-	  "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036" },
-};
-
-const char *verdict_name(enum verdict verdict)
-{
-	static const char *const names[] = { "yes", "unknown", "no" };
-
-	return names[verdict];
-}
 
 bool match_features(const struct target *code, const struct target *gpu)
 {
@@ -41,18 +28,26 @@ const char *match_family(const struct view *view, const struct view_gpu *gpu)
 
 	if (!view->runtime.generic_targets)
 		return NULL;
-	if (!gpu->overridden && (reported || !view->runtime.named))
+	if (!gpu->overridden && (reported || view->runtime.source == RUNTIME_NODE))
 		return reported;
 	processor = processor_by_name(gpu->target.processor);
 	return processor ? processor->generic : NULL;
 }
 
-bool match_is_relative(const char *code, const char *gpu)
+enum support match_finds_family(const struct view *view, const struct view_gpu *gpu)
 {
-	array_foreach(family, relatives)
-		if (strstr(family->gpus, gpu) && text_has_word(family->gpus, " ", gpu))
-			return text_has_word(family->accept, " ", code);
-	return false;
+	const char *family = match_family(view, gpu);
+	unsigned int release = view->runtime.release;
+
+	if (!family || view->without_hip)
+		return support_if(family);
+	/* HIP 6.4 has a list of each family's members, which is older than these two. */
+	if (release < ROCM(7, 0))
+		return support_if(!text_has_word("gfx1152 gfx1153", " ", gpu->target.processor));
+	/* Later ones ask for gfx906's family with a sramecc setting, which that family lacks. */
+	if (gpu->target.sramecc && processor_by_name(family) && !processor_has(family, HAS_SRAMECC))
+		return release == ROCM(7, 2) ? SUPPORT_NO : SUPPORT_UNKNOWN;
+	return SUPPORT_YES;
 }
 
 static unsigned int relaxed_score(const struct target *code, const struct target *gpu)
@@ -60,7 +55,7 @@ static unsigned int relaxed_score(const struct target *code, const struct target
 	bool same = !strcmp(code->processor, gpu->processor);
 
 	if (code->abi != ABI_HSA ||
-	    (!same && !match_is_relative(code->processor, gpu->processor)) ||
+	    kinship_of(code->processor, gpu->processor) > KINSHIP_RELATIVE ||
 	    !match_features(code, gpu))
 		return 0;
 	if (target_equal(code, gpu))
@@ -78,7 +73,7 @@ static struct choice best_scoring(const struct target *gpu, const struct target 
 		unsigned int score = relaxed_score(&targets[i], gpu);
 
 		if (score > best.score)
-			best = (struct choice){ VERDICT_YES, i, score };
+			best = (struct choice){ VERDICT_YES, true, i, score };
 	}
 	return best;
 }
@@ -90,46 +85,57 @@ static struct choice first_for(const char *processor, const struct target *gpu,
 	for (size_t i = 0; processor && i < count; i++)
 		if (targets[i].abi == ABI_HSA && !strcmp(targets[i].processor, processor) &&
 		    match_features(&targets[i], gpu))
-			return (struct choice){ VERDICT_YES, i, 0 };
+			return (struct choice){ VERDICT_YES, true, i, 0 };
 	return (struct choice){ .verdict = VERDICT_NO };
+}
+
+/* For code that the runtime falls back on only if it has @support for that. */
+static struct choice first_if(enum support support, const char *processor, const struct target *gpu,
+			      const struct target *targets, size_t count)
+{
+	struct choice choice =
+		first_for(support == SUPPORT_NO ? NULL : processor, gpu, targets, count);
+
+	if (choice.found && support == SUPPORT_UNKNOWN)
+		choice.verdict = VERDICT_UNKNOWN;
+	return choice;
+}
+
+/* An override makes the runtime load code that the real processor may not be able to execute. */
+static enum verdict judge_override(const struct view_gpu *gpu, const struct target *code)
+{
+	const char *own = gpu->gpu->target.processor;
+	const struct processor *processor = processor_by_name(own);
+	enum kinship kinship = kinship_of(gpu->target.processor, own);
+
+	if (kinship == KINSHIP_FOREIGN)
+		return VERDICT_NO;
+	if (kinship <= KINSHIP_RELATIVE ||
+	    (processor && processor->generic && !strcmp(processor->generic, code->processor)))
+		return VERDICT_YES;
+	return VERDICT_UNKNOWN;
 }
 
 struct choice match_choose(const struct view *view, const struct view_gpu *gpu,
 			   const struct target *targets, size_t count)
 {
 	const struct target *id = &gpu->target;
-	const char *family = match_family(view, gpu);
-	struct choice choice = { .verdict = VERDICT_NO };
+	struct choice choice;
 
+	if (view->runtime.source == RUNTIME_NONE)
+		return (struct choice){ .verdict = VERDICT_UNKNOWN };
 	if (gpu->known == SUPPORT_NO)
-		return choice;
+		return (struct choice){ .verdict = VERDICT_NO };
 	choice = view->job.policy == POLICY_RELAXED ? best_scoring(id, targets, count)
 						    : first_for(id->processor, id, targets, count);
-	if (choice.verdict == VERDICT_NO) {
-		choice = first_for(family, id, targets, count);
-		/* HIP asks for gfx906's family with a sramecc setting, which that family lacks. */
-		if (choice.verdict == VERDICT_YES && id->sramecc && processor_by_name(family) &&
-		    !processor_has(family, HAS_SRAMECC))
-			choice.verdict = VERDICT_UNKNOWN;
-	}
-	if (choice.verdict == VERDICT_NO && view->runtime.spirv)
-		choice = first_for(TARGET_SPIRV, id, targets, count);
-	if (choice.verdict == VERDICT_YES && gpu->known == SUPPORT_UNKNOWN)
+	if (!choice.found)
+		choice = first_if(match_finds_family(view, gpu), match_family(view, gpu), id,
+				  targets, count);
+	if (!choice.found)
+		choice = first_if(view->runtime.spirv, TARGET_SPIRV, id, targets, count);
+	if (choice.found && gpu->known == SUPPORT_UNKNOWN)
 		choice.verdict = VERDICT_UNKNOWN;
+	if (choice.found && gpu->overridden)
+		choice.verdict = MAX(choice.verdict, judge_override(gpu, &targets[choice.target]));
 	return choice;
-}
-
-bool match_same_kind(const struct view_gpu *a, const struct view_gpu *b)
-{
-	return target_equal(&a->target, &b->target) && a->known == b->known &&
-	       target_equal(&a->gpu->target, &b->gpu->target) && a->gpu->usable == b->gpu->usable;
-}
-
-json_t *match_describe_runtime(const struct view *view)
-{
-	unsigned int release = view->runtime.release;
-
-	return json_pack("{ss ss so*}", "source", view->runtime.named ? "named" : "node", "policy",
-			 view->job.policy == POLICY_RELAXED ? "relaxed" : "stock", "rocm_release",
-			 release ? json_sprintf("%u.%u", release / 100, release % 100) : NULL);
 }

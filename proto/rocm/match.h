@@ -1,42 +1,29 @@
 /* Which of some targets the runtime would choose for a GPU, going by their IDs alone. */
 #pragma once
 
-#include "proto/rocm/view.h"
-
-/* From best to worst, so that the verdict on several things is the largest. */
-enum verdict {
-	VERDICT_YES,
-	VERDICT_UNKNOWN,
-	VERDICT_NO,
-};
-
-const char *verdict_name(enum verdict verdict);
+#include "proto/rocm/verdict.h"
 
 struct choice {
 	enum verdict verdict;
-	size_t target;	    /* a position in the list, unless the verdict is no */
+	/* The runtime chooses a target. It may still be a no, if an override misleads it. */
+	bool found;
+	size_t target;	    /* the position of that target in the list */
 	unsigned int score; /* under the relaxed policy; else 0 */
 };
 
 /* Whether each feature that @code states is set so on @gpu. Processors are not compared. */
 bool match_features(const struct target *code, const struct target *gpu);
 
-/* The generic family whose code the runtime would take for @gpu, or NULL. */
+/* The generic family that the runtime puts @gpu in, or NULL. */
 const char *match_family(const struct view *view, const struct view_gpu *gpu);
 
-/* Whether code for the processor @code also runs on @gpu under the relaxed policy. */
-bool match_is_relative(const char *code, const char *gpu);
+/* Whether the runtime finds the code of that family. Some releases of HIP miss it. */
+enum support match_finds_family(const struct view *view, const struct view_gpu *gpu);
 
 struct choice match_choose(const struct view *view, const struct view_gpu *gpu,
 			   const struct target *targets, size_t count);
 
-/* Adds a sentence on @choice to @reason; for a no, with the cures. */
+/* Adds a sentence on @choice to @reason. cures_find() tells what to do about a no. */
 void match_explain(const struct view *view, const struct view_gpu *gpu,
 		   const struct target *targets, size_t count, struct choice choice,
 		   struct buffer *reason);
-
-/* Whether two GPUs of a view get the same choice and the same words, whatever the targets. */
-bool match_same_kind(const struct view_gpu *a, const struct view_gpu *b);
-
-/* The runtime that the verdicts assume, as a new object. */
-json_t *match_describe_runtime(const struct view *view);

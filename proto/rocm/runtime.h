@@ -1,46 +1,56 @@
-/* What a ROCm runtime can load: the node's own, or a release that a job brings along. */
+/* What a ROCm can load: the node's own, a release that is named, or one that a program brings. */
 #pragma once
 
-#include "proto/util/error.h"
+#include "proto/rocm/release.h"
 
 #include <jansson.h>
 #include <stdbool.h>
 
-#define ROCM(major, minor) ((major)*100U + (minor))
+enum runtime_source {
+	RUNTIME_NODE,
+	RUNTIME_NAMED,	 /* by its release alone */
+	RUNTIME_BUNDLED, /* with the program */
+	RUNTIME_NONE,	 /* the node has only the driver, and the job names none */
+};
 
+/* What the libraries of a ROCm say about it. Zero and NULL stand for what was not read. */
+struct rocm_files {
+	unsigned int release;
+	const json_t *processors;     /* the names that its HSA runtime knows */
+	const json_t *hip_processors; /* and those that its HIP knows */
+	enum support spirv;	      /* whether its comgr compiles SPIR-V */
+	enum support kpack;	      /* whether its HIP reads kpack archives */
+};
+
+/* It points into what it was made from. */
 struct runtime {
-	unsigned int release;		   /* ROCM(6, 3) */
-	bool named;			   /* by the caller, rather than found on the node */
-	unsigned int code_object_versions; /* bit N for version N */
+	enum runtime_source source;
+	unsigned int release;		   /* ROCM(6, 3), or 0 if it is not known */
+	unsigned int code_object_versions; /* that the HSA runtime loads: bit N for version N */
 	bool generic_targets;
-	bool spirv;
-	const json_t *processors; /* what the node's runtime knows, or NULL */
-	unsigned int node_release;
+	enum support spirv, kpack;
+	const json_t *processors, *hip_processors;
+	const json_t *node; /* the inventory's "runtime", or NULL */
 };
 
-enum support {
-	SUPPORT_NO,
-	SUPPORT_YES,
-	SUPPORT_UNKNOWN,
-};
+/* @node is an inventory's "runtime", or NULL. */
+void runtime_from_node(const json_t *node, struct runtime *out);
+void runtime_from_release(const json_t *node, unsigned int release, struct runtime *out);
+void runtime_from_files(const json_t *node, const struct rocm_files *files, struct runtime *out);
 
-void runtime_from_release(unsigned int release, struct runtime *out);
+/* Adds to an inventory's "runtime" what runtime_from_node() reads, but for its "processors". */
+void runtime_record(const struct rocm_files *files, json_t *node);
 
-/* @json is an inventory's "runtime", or NULL. A @release other than 0 takes its place. */
-void runtime_from_json(const json_t *json, unsigned int release, struct runtime *out);
-
-/* Adds to an inventory's "runtime" what follows from its release. */
-void runtime_record(const struct runtime *runtime, json_t *json);
-
-/* Reads "6.4", "6.4.1", "7" or "rocm-6.4". Returns 0 or -EINVAL. */
-int runtime_parse_release(const char *text, unsigned int *out, struct error *err);
-
+/* Whether the HSA runtime knows @processor; whether HIP does, given that; and both in one. */
+enum support runtime_hsa_knows(const struct runtime *runtime, const char *processor);
+enum support runtime_hip_knows(const struct runtime *runtime, const char *processor,
+			       enum support hsa_knows);
 enum support runtime_knows(const struct runtime *runtime, const char *processor);
-
-/* The release that first knew @processor, or 0 if that is not on record. */
-unsigned int runtime_first_release(const char *processor);
 
 #define RUNTIME_LABEL_MAX 48
 
 /* "ROCm 6.4", or "the node's runtime (ROCm 5.2)". Returns @label. */
 char *runtime_label(const struct runtime *runtime, char label[RUNTIME_LABEL_MAX]);
+
+/* A new object with its "source" and "rocm_release". */
+json_t *runtime_describe(const struct runtime *runtime);

@@ -83,16 +83,23 @@ static char *skip_triple(char *text, struct target *target)
 	return *text == '-' ? text + 1 : skip(text, "unknown-");
 }
 
-/* Tensile names its files NAME-gfx90a-xnack-.hsaco. */
+/* Tensile names its files NAME_gfx90a.dat and NAME-gfx90a-xnack-.hsaco, and kpack likewise. */
 static char *skip_file_name(char *text)
 {
-	char *suffix = strrchr(text, '.'), *processor;
+	static const char *const suffixes[] = {
+		".hsaco", ".co", ".dat", ".dat.zlib", ".yaml", ".kpack",
+	};
+	char *end = text + strlen(text), *processor;
 
-	if (!suffix || (strcmp(suffix, ".hsaco") != 0 && strcmp(suffix, ".co") != 0))
-		return text;
-	*suffix = '\0';
-	processor = strstr(basename(text), "gfx");
-	return processor ? processor : text;
+	array_foreach(suffix, suffixes) {
+		if ((size_t)(end - text) < strlen(*suffix) ||
+		    strcmp(end - strlen(*suffix), *suffix) != 0)
+			continue;
+		*(end - strlen(*suffix)) = '\0';
+		processor = strstr(basename(text), "gfx");
+		return processor ? processor : text;
+	}
+	return text;
 }
 
 static size_t processor_length(const char *text)
@@ -228,4 +235,12 @@ bool target_equal(const struct target *a, const struct target *b)
 {
 	return a->sramecc == b->sramecc && a->xnack == b->xnack && a->abi == b->abi &&
 	       !strcmp(a->processor, b->processor);
+}
+
+const struct target *target_find(const struct target *targets, size_t count, const char *processor)
+{
+	for (size_t i = 0; processor && i < count; i++)
+		if (!strcmp(targets[i].processor, processor))
+			return &targets[i];
+	return NULL;
 }

@@ -37,3 +37,6 @@ void target_from_v2(struct gfx_version version, struct target *out);
 char *target_format(const struct target *target, char id[TARGET_ID_MAX]);
 
 bool target_equal(const struct target *a, const struct target *b);
+
+/* The first of @targets that is for @processor, or NULL. */
+const struct target *target_find(const struct target *targets, size_t count, const char *processor);

@@ -10,6 +10,8 @@
 
 #define OVERRIDE "HSA_OVERRIDE_GFX_VERSION"
 
+#define MI210_VIRTUAL_FUNCTION 0x7410
+
 /* The runtime would start with no GPU at all. */
 #define no_gpus(view, ...) ((view)->count = 0, error_set(&(view)->why_empty, false, __VA_ARGS__))
 
@@ -53,6 +55,15 @@ static bool add_openable_gpus(struct view *view)
 	return view->count || no_gpus(view, "this process can open no GPU's render node");
 }
 
+/* The driver refuses to turn xnack on for a virtual function of an MI200. */
+static bool can_switch_xnack(const struct gpu *gpu)
+{
+	if (!strcmp(gpu->target.processor, "gfx90a"))
+		return !json_get_bool(gpu->json, "virtual_function") &&
+		       json_get_int(gpu->json, "chip_id", 0) != MI210_VIRTUAL_FUNCTION;
+	return processor_has(gpu->target.processor, XNACK_PER_PROCESS | XNACK_ALWAYS);
+}
+
 /* One mode holds for all of a process's GPUs, so any of them can veto xnack. */
 static enum feature settle_xnack(struct view *view)
 {
@@ -66,8 +77,7 @@ static enum feature settle_xnack(struct view *view)
 		gfx_version_from_name(own->processor, &version);
 		if (own->xnack == FEATURE_ON)
 			mode = FEATURE_ON;
-		else if (version.major >= 9 &&
-			 !processor_has(own->processor, XNACK_PER_PROCESS | XNACK_ALWAYS))
+		else if (version.major >= 9 && !can_switch_xnack(view->gpus[i].gpu))
 			view->xnack_switchable = false;
 	}
 	if (view->job.xnack == FEATURE_OFF || (view->job.xnack && view->xnack_switchable))
@@ -118,7 +128,8 @@ static void set_features(const struct view *view, struct view_gpu *gpu, enum fea
 	const char *sramecc = job_getenv(&view->job, "HSA_ENABLE_SRAMECC");
 	struct target *target = &gpu->target;
 
-	if (gpu->overridden || !gpu->gpu->usable) {
+	/* Only a GPU that the node's runtime knows has a target ID to start from. */
+	if (gpu->overridden || !json_get_text(gpu->gpu->json, "target_id")) {
 		target->xnack =
 			processor_has(target->processor, HAS_XNACK) ? xnack : FEATURE_UNSTATED;
 		if (!processor_has(target->processor, HAS_SRAMECC))
@@ -133,19 +144,23 @@ static void set_features(const struct view *view, struct view_gpu *gpu, enum fea
 		target->sramecc = *sramecc == '1' ? FEATURE_ON : FEATURE_OFF;
 }
 
-/* Whether the runtime makes an agent of it. A release that the job names gets to say why not. */
-static bool becomes_agent(const struct view *view, struct view_gpu *gpu)
+/* Whether it stays in the view. A ROCm that is not the node's keeps those that it does not know. */
+static bool stays_in_view(const struct view *view, struct view_gpu *gpu)
 {
+	const struct runtime *runtime = &view->runtime;
 	const json_t *json = gpu->gpu->json;
 
-	gpu->known = SUPPORT_YES;
 	if (!gpu->gpu->usable && !json_is(json, "unusable_reason", PROBLEM_GPU_UNSUPPORTED) &&
 	    !json_is(json, "unusable_reason", PROBLEM_RUNTIME_NOT_FOUND))
 		return false;
-	if (!view->runtime.named && !gpu->overridden)
-		return gpu->gpu->usable;
-	gpu->known = runtime_knows(&view->runtime, gpu->target.processor);
-	return *gpu->target.processor && (view->runtime.named || gpu->known == SUPPORT_YES);
+	if (runtime->source == RUNTIME_NODE && !gpu->overridden)
+		gpu->hsa_known = support_if(gpu->gpu->usable);
+	else
+		gpu->hsa_known = runtime_hsa_knows(runtime, gpu->target.processor);
+	gpu->known = runtime_hip_knows(runtime, gpu->target.processor, gpu->hsa_known);
+	if (runtime->source == RUNTIME_NODE)
+		return gpu->hsa_known == SUPPORT_YES;
+	return *gpu->target.processor;
 }
 
 static bool keep_agents(struct view *view, enum feature xnack)
@@ -159,7 +174,7 @@ static bool keep_agents(struct view *view, enum feature xnack)
 
 	for (size_t i = 0; i < view->count; i++) {
 		set_features(view, &view->gpus[i], xnack);
-		if (becomes_agent(view, &view->gpus[i]))
+		if (stays_in_view(view, &view->gpus[i]))
 			view->gpus[kept++] = view->gpus[i];
 	}
 	view->count = kept;
@@ -167,6 +182,36 @@ static bool keep_agents(struct view *view, enum feature xnack)
 		return no_gpus(view, OVERRIDE " asks for %s, which %s does not know; unset it",
 			       first.target.processor, runtime_label(&view->runtime, label));
 	return kept || no_gpus(view, "%s", message ? message : "no GPU is usable");
+}
+
+/* Moves the GPUs that the job's ROCm does not know to the end, and returns how many it knows. */
+static size_t put_unknown_last(struct view *view)
+{
+	size_t known = 0;
+
+	for (size_t i = 0; i < view->count; i++) {
+		struct view_gpu gpu = view->gpus[i];
+
+		if (gpu.known == SUPPORT_NO)
+			continue;
+		memmove(view->gpus + known + 1, view->gpus + known, (i - known) * sizeof(gpu));
+		view->gpus[known++] = gpu;
+	}
+	return known;
+}
+
+static void find_visible(struct view *view)
+{
+	struct buffer why = { 0 };
+
+	view->visible_count = put_unknown_last(view);
+	if (view->visible_count) {
+		mask_apply_hip(view);
+		return;
+	}
+	view_explain_unknown(view, view->gpus, &why);
+	error_format(&view->why_empty, "%s", buffer_text(&why));
+	buffer_free(&why);
 }
 
 static void build(struct view *view)
@@ -182,38 +227,84 @@ static void build(struct view *view)
 	if (!add_openable_gpus(view))
 		return;
 	xnack = settle_xnack(view);
-	if (apply_overrides(view) && mask_apply_rocr(view) && keep_agents(view, xnack))
-		mask_apply_hip(view);
+	if (!apply_overrides(view) || !mask_apply_rocr(view))
+		return;
+	view->opened = xreallocarray(NULL, view->count, sizeof(*view->opened));
+	view->opened_count = view->count;
+	memcpy(view->opened, view->gpus, view->count * sizeof(*view->opened));
+	if (keep_agents(view, xnack))
+		find_visible(view);
 }
 
-int view_init(struct view *view, const struct inventory *inventory, const json_t *params,
-	      struct error *err)
+static void choose_runtime(struct view *view, const struct rocm_files *files)
 {
-	const json_t *problems = inventory->problems;
+	const json_t *node = json_object_get(view->inventory->json, "runtime");
+
+	if (view->job.release)
+		runtime_from_release(node, view->job.release, &view->runtime);
+	else if (files)
+		runtime_from_files(node, files, &view->runtime);
+	else if (problems_find(view->inventory->problems, PROBLEM_RUNTIME_NOT_FOUND))
+		view->runtime = (struct runtime){ .source = RUNTIME_NONE };
+	else
+		runtime_from_node(node, &view->runtime);
+}
+
+int view_init_bundled(struct view *view, const struct inventory *inventory, const json_t *params,
+		      const struct rocm_files *files, struct error *err)
+{
 	int r;
 
-	view->inventory = inventory;
-	view->count = 0;
-	view->gpus = NULL;
+	*view = (struct view){ .inventory = inventory };
 	r = job_parse(params, &view->job, err);
-	if (r < 0)
-		return r;
-	/* A job that brings its own runtime needs none on the node: sysfs tells enough. */
-	if (!view->job.release || !problems_find(problems, PROBLEM_RUNTIME_NOT_FOUND) ||
-	    inventory_is_pending(inventory))
+	/* On a node without a runtime, the driver tells enough. */
+	if (r == 0 && (inventory_is_pending(inventory) ||
+		       !problems_find(inventory->problems, PROBLEM_RUNTIME_NOT_FOUND)))
 		r = inventory_require_known(inventory, err);
 	if (r < 0)
 		return r;
-	runtime_from_json(json_object_get(inventory->json, "runtime"), view->job.release,
-			  &view->runtime);
+	choose_runtime(view, files);
 	view->gpus = xreallocarray(NULL, inventory->gpu_count, sizeof(*view->gpus));
 	build(view);
 	return 0;
 }
 
+int view_init(struct view *view, const struct inventory *inventory, const json_t *params,
+	      struct error *err)
+{
+	return view_init_bundled(view, inventory, params, NULL, err);
+}
+
 void view_free(struct view *view)
 {
 	free(view->gpus);
+	free(view->opened);
+}
+
+int view_require_runtime(const struct view *view, struct error *err)
+{
+	const json_t *problem = problems_find(view->inventory->problems, PROBLEM_RUNTIME_NOT_FOUND);
+	const char *message = json_get_text(problem, "message");
+
+	if (view->runtime.source != RUNTIME_NONE)
+		return 0;
+	return error_set(err, -ENODATA, "%s (%s)", NO_RUNTIME_REASON, message ? message : "");
+}
+
+void view_without_hip(struct view *view, struct view_gpu *gpu)
+{
+	view->without_hip = true;
+	view->runtime.spirv = SUPPORT_NO;
+	gpu->known = gpu->hsa_known;
+}
+
+void view_explain_unknown(const struct view *view, const struct view_gpu *gpu, struct buffer *out)
+{
+	char label[RUNTIME_LABEL_MAX];
+
+	buffer_printf(out, "%s%s does not know %s",
+		      gpu->hsa_known == SUPPORT_NO ? "" : "the HIP of ",
+		      runtime_label(&view->runtime, label), gpu->target.processor);
 }
 
 json_t *view_new_entry(const struct view *view, const struct view_gpu *gpu)
@@ -221,6 +312,7 @@ json_t *view_new_entry(const struct view *view, const struct view_gpu *gpu)
 	json_t *entry = json_object();
 
 	json_put(entry, "index", json_integer(gpu->gpu->index));
-	json_put(entry, "visible_index", view->job.caller ? json_integer(gpu - view->gpus) : NULL);
+	if (view->job.caller && gpu < view->gpus + view->visible_count)
+		json_put(entry, "visible_index", json_integer(gpu - view->gpus));
 	return entry;
 }

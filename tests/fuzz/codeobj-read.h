@@ -71,7 +71,7 @@ static int read_everything(const void *bytes, size_t len)
 	for (size_t i = 0; r == 0 && i < binary.object_count; i++)
 		r = read_object(&binary, &binary.objects[i]);
 	for (size_t i = 0; r == 0 && i < binary.bundle_count; i++)
-		r = bundle_verify(&binary.bundles[i]);
+		r = bundle_verify(&binary, &binary.bundles[i]);
 	require(r == 0 || (r != -EINVAL && *binary.err.message));
 	if (r == 0 && *binary.unsupported.message)
 		r = -ENOTSUP;

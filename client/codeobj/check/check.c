@@ -1,14 +1,16 @@
 #include "client/codeobj/check/fleet.h"
-#include "client/codeobj/check/judge.h"
+#include "client/codeobj/check/host.h"
 #include "client/codeobj/commands.h"
 #include "client/common/groups.h"
 #include "client/common/report.h"
 #include "client/common/verdicts.h"
+#include "proto/rocm/target-list.h"
 #include "proto/util/alloc.h"
 #include "proto/util/json.h"
 #include "proto/util/log.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #define CSV_COLUMNS "path,hostname,index,visible_index,gpu_target_id,verdict,target_id,score,reason"
 
@@ -84,10 +86,10 @@ static void on_group(const struct group *group, void *data)
 	json_decref(result);
 }
 
-static void judge_model(struct subject *subject, const struct model *model, struct buffer *out)
+static void judge_model(struct code_file *file, const struct model *model, struct buffer *out)
 {
 	if (!model->error) {
-		judge_host(subject, &model->view, out);
+		judge_host(file, &model->view, out);
 		return;
 	}
 	buffer_add_json_text_member(out, "error", model->error);
@@ -95,16 +97,16 @@ static void judge_model(struct subject *subject, const struct model *model, stru
 }
 
 /* Leaves @groups empty if the file turns out to be unreadable. */
-static void judge_fleet(const struct fleet *fleet, struct subject *subject, struct groups *groups)
+static void judge_fleet(const struct fleet *fleet, struct code_file *file, struct groups *groups)
 {
 	const struct model *models = (const struct model *)fleet->models.data;
 	size_t count = fleet->models.len / sizeof(*models);
 	struct buffer *bodies = xcalloc(count, sizeof(*bodies));
 
-	for (size_t i = 0; i < count && !subject->failure; i++)
-		judge_model(subject, &models[i], &bodies[i]);
+	for (size_t i = 0; i < count && !code_file_failure(file); i++)
+		judge_model(file, &models[i], &bodies[i]);
 	records_foreach(struct fleet_host, host, fleet->hosts)
-		if (!subject->failure)
+		if (!code_file_failure(file))
 			groups_add(groups, host->hostname, bodies[host->model].data,
 				   bodies[host->model].len);
 	for (size_t i = 0; i < count; i++)
@@ -128,29 +130,52 @@ static void begin_file(struct run *run, const char *problem)
 	run->groups = 0;
 }
 
-static void report_file(struct run *run, struct subject *subject)
+static void report_file(struct run *run, struct code_file *file)
 {
 	struct groups groups = { 0 };
 	const char *problem;
 
-	judge_fleet(&run->fleet, subject, &groups);
-	problem = problem_text(&subject->binary, subject->failure);
+	judge_fleet(&run->fleet, file, &groups);
+	problem = problem_text(code_file_binary(file), code_file_failure(file));
 	begin_file(run, problem);
 	groups_finish(&groups, on_group, run);
 	buffer_puts(&run->cli->out, run->cli->json ? "]}" : "");
 	run->code = cli_worse(run->code, report_problem(run->cli, run->path, problem));
 }
 
+static void preload(struct code_file *file, const struct fleet *fleet)
+{
+	struct buffer gpus = { 0 };
+
+	records_foreach(struct model, model, fleet->models)
+		for (size_t i = 0; i < model->view.count; i++)
+			target_set_add(&gpus, &model->view.gpus[i].target);
+	code_file_preload(file, (struct target *)gpus.data, gpus.len / sizeof(struct target));
+	buffer_free(&gpus);
+}
+
 static void check_file(struct run *run, const char *path)
 {
-	struct subject subject;
+	const struct binary *binary;
+	struct file_input input;
+	struct code_file *file;
+	struct error err;
 
 	run->path = path;
-	subject_open(&subject, path);
-	if (!skip_empty || subject.failure || subject.binary.object_count ||
-	    *subject.binary.unsupported.message)
-		report_file(run, &subject);
-	subject_close(&subject);
+	if (file_input_open(&input, path, &err) < 0) {
+		begin_file(run, err.message);
+		buffer_puts(&run->cli->out, run->cli->json ? "]}" : "");
+		run->code = cli_worse(run->code, report_problem(run->cli, path, err.message));
+		return;
+	}
+	file = code_file_open_input(&input.input);
+	preload(file, &run->fleet);
+	close(input.fd);
+	binary = code_file_binary(file);
+	if (!skip_empty || code_file_failure(file) || binary->object_count || binary->uses_kpack ||
+	    *binary->unsupported.message)
+		report_file(run, file);
+	code_file_close(file);
 }
 
 static void check_files(struct run *run)

@@ -1,30 +1,25 @@
 #include "client/codeobj/check/fleet.h"
 
-#include "client/codeobj/check/judge.h"
+#include "client/codeobj/check/host.h"
 #include "client/common/source.h"
 #include "proto/util/alloc.h"
 #include "proto/util/json.h"
 
 #include <stdlib.h>
 
-static bool same_gpus(const struct view *a, const struct view *b)
-{
-	if (a->count != b->count)
-		return false;
-	for (const struct view_gpu *x = a->gpus, *y = b->gpus; x < a->gpus + a->count; x++, y++)
-		if (x->gpu->index != y->gpu->index || x->rocr_index != y->rocr_index ||
-		    !judge_same_kind(x, y))
-			return false;
-	return a->count || !strcmp(a->why_empty.message, b->why_empty.message);
-}
-
 static bool same_model(const struct model *a, const struct model *b)
 {
+	struct buffer x = { 0 }, y = { 0 };
+	bool same;
+
 	if (a->error || b->error)
 		return a->error && b->error && !strcmp(a->error, b->error);
-	return same_gpus(&a->view, &b->view) &&
-	       a->view.xnack_switchable == b->view.xnack_switchable &&
-	       same_member(a->inventory->json, b->inventory->json, "runtime");
+	view_add_fingerprint(&a->view, &x);
+	view_add_fingerprint(&b->view, &y);
+	same = x.len == y.len && !memcmp(x.data, y.data, x.len);
+	buffer_free(&x);
+	buffer_free(&y);
+	return same;
 }
 
 static void model_free(struct model *model)

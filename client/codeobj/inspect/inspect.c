@@ -52,7 +52,7 @@ static int inspect_bundle(struct inspection *inspection, const struct printer *p
 
 	for (size_t i = bundle->first; r == 0 && i < bundle->first + bundle->count; i++)
 		r = inspect_object(inspection, printer, &inspection->binary.objects[i]);
-	return r == 0 && inspection->unpack ? bundle_verify(bundle) : r;
+	return r == 0 && inspection->unpack ? bundle_verify(&inspection->binary, bundle) : r;
 }
 
 static int inspect_file(struct inspection *inspection, const struct printer *printer)
@@ -61,6 +61,8 @@ static int inspect_file(struct inspection *inspection, const struct printer *pri
 	const char *problem;
 	int r = binary_open(binary, inspection->path);
 
+	if (r == 0 && binary->uses_kpack)
+		r = binary_follow_kpack(binary, inspection->path);
 	inspection->kernel_count = 0;
 	printer->begin_file(inspection);
 	for (size_t i = 0; r == 0 && i < binary->bundle_count; i++)

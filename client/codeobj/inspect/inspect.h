@@ -16,7 +16,7 @@ struct inspection {
 	size_t kernel_count;   /* in the file so far */
 
 	/* The printer's own. */
-	struct table table;
+	struct table *table; /* NULL until it has a row */
 	struct buffer scratch;
 	bool started;
 };

@@ -96,21 +96,23 @@ static int add_metadata(struct inspection *inspection)
 	return r;
 }
 
-static void add_place(struct buffer *out, const struct code_object *object,
-		      const struct bundle *bundle)
+static void add_place(struct buffer *out, const struct binary *binary,
+		      const struct code_object *object)
 {
+	const struct bundle *bundle = &binary->bundles[object->bundle];
+	const struct packed_input *stream = object_stream(binary, object);
+
 	buffer_add_json_uint_member(out, "bundle", object->bundle);
 	buffer_add_json_text_member(out, "container", container_name(bundle->container));
-	if (bundle->packed) {
+	if (stream)
 		buffer_add_json_text_member(out, "compression",
-					    bundle->packed->packing == PACKING_ZSTD ? "zstd"
-										    : "zlib");
+					    stream->packing == PACKING_ZSTD ? "zstd" : "zlib");
+	if (bundle->packed)
 		buffer_add_json_uint_member(out, "compressed_bundle_version",
 					    bundle->packed_version);
-	}
 	buffer_add_json_text_member(out, "member", bundle->member);
 	buffer_add_json_text_member(out, "entry_id", object->entry_id);
-	if (!bundle->packed)
+	if (!stream)
 		buffer_add_json_uint_member(out, "offset", object->span.offset);
 	buffer_add_json_uint_member(out, "size_bytes", object->span.size);
 }
@@ -142,7 +144,7 @@ static int print_object(struct inspection *inspection)
 	int r = 0;
 
 	open_element(inspection->cli);
-	add_place(out, object, &inspection->binary.bundles[object->bundle]);
+	add_place(out, &inspection->binary, object);
 	add_identity(out, object);
 	if (inspection->kernels)
 		r = add_kernels(inspection);

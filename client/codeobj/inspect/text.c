@@ -2,6 +2,8 @@
 #include "proto/util/text.h"
 #include "client/codeobj/inspect/inspect.h"
 #include "client/codeobj/reader/implicit.h"
+#include "client/common/paragraph.h"
+#include "proto/rocm/target-list.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -30,30 +32,40 @@ static const char *target_or_entry(const struct code_object *object, char id[TAR
 	return object_target(object) ? object_target_id(object, id) : object->entry_id;
 }
 
-static void add_object_row(struct table *table, const struct code_object *object,
-			   const struct bundle *bundle)
+static struct table *new_object_table(void)
 {
+	struct table *table = table_new();
+
+	table_add_column(table, "BUNDLE", COLUMN_NUMBER);
+	table_add_column(table, "TARGET", COLUMN_TEXT);
+	table_add_column(table, "LABELLED", COLUMN_OPTIONAL);
+	table_add_column(table, "FORMAT", COLUMN_TEXT);
+	table_add_column(table, "IMPLICIT ARGS", COLUMN_NUMBER | COLUMN_OPTIONAL);
+	table_add_column(table, "BYTES", COLUMN_NUMBER);
+	table_add_column(table, "MEMBER", COLUMN_OPTIONAL | COLUMN_SHRINKS);
+	return table;
+}
+
+static void add_object_row(struct inspection *inspection, const struct bundle *bundle)
+{
+	const struct code_object *object = inspection->object;
 	const struct implicit_block *block = implicit_block_of(object->version);
+	struct table *table = inspection->table;
 	char id[TARGET_ID_MAX];
 
-	if (!table->columns.len) {
-		table_add_column(table, "BUNDLE", COLUMN_NUMBER);
-		table_add_column(table, "TARGET", COLUMN_TEXT);
-		table_add_column(table, "LABELLED", COLUMN_OPTIONAL);
-		table_add_column(table, "FORMAT", COLUMN_TEXT);
-		table_add_column(table, "IMPLICIT ARGS", COLUMN_NUMBER | COLUMN_OPTIONAL);
-		table_add_column(table, "BYTES", COLUMN_NUMBER);
-		table_add_column(table, "MEMBER", COLUMN_OPTIONAL | COLUMN_SHRINKS);
-	}
-	table_addf(table, "%zu", object->bundle);
+	if (!table)
+		table = inspection->table = new_object_table();
+	table_add_uint(table, object->bundle);
 	table_add(table, target_or_entry(object, id));
 	table_add(table, object_other_label(object, id));
-	add_format(&table->cells, object);
-	table_add(table, NULL);
+	inspection->scratch.len = 0;
+	add_format(&inspection->scratch, object);
+	table_add(table, buffer_text(&inspection->scratch));
 	if (block)
-		buffer_printf(&table->cells, "%u bytes", block->size);
-	table_add(table, NULL);
-	table_addf(table, "%" PRIu64, object->span.size);
+		table_addf(table, "%u bytes", block->size);
+	else
+		table_add(table, NULL);
+	table_add_uint(table, object->span.size);
 	table_add(table, bundle->member);
 }
 
@@ -176,7 +188,7 @@ static int print_object(struct inspection *inspection)
 	const struct bundle *bundle = &inspection->binary.bundles[inspection->object->bundle];
 
 	if (!inspection->kernels) {
-		add_object_row(&inspection->table, inspection->object, bundle);
+		add_object_row(inspection, bundle);
 		return 0;
 	}
 	print_heading(inspection, bundle);
@@ -233,8 +245,9 @@ static void end_file(struct inspection *inspection, const char *problem)
 {
 	struct buffer *out = &inspection->cli->out;
 
-	if (inspection->table.columns.len)
-		table_print(&inspection->table, out);
+	if (inspection->table)
+		table_print(inspection->table, out);
+	inspection->table = NULL;
 	if (problem)
 		return;
 	array_foreach(block, implicit_blocks)

@@ -1,6 +1,7 @@
 #include "client/codeobj/reader/walk.h"
 #include "proto/util/alloc.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +17,7 @@ const char *container_name(enum container container)
 		[CONTAINER_BUNDLE_SECTIONS] = "bundle_sections",
 		[CONTAINER_OFFLOAD_BINARY] = "offload_binary",
 		[CONTAINER_EMBEDDED] = "embedded",
+		[CONTAINER_KPACK] = "kpack",
 	};
 
 	return names[container];
@@ -35,9 +37,30 @@ int binary_unsupported(struct binary *binary, const char *format, ...)
 	return 0;
 }
 
-int bundle_verify(const struct bundle *bundle)
+const char *no_code_text(const struct binary *binary)
 {
-	return bundle->packed ? packed_input_verify(bundle->packed) : 0;
+	if (binary->debug_only)
+		return "no GPU code: this file has only debug information; name the program or "
+		       "library that it belongs to";
+	if (binary->dynamic)
+		return "no GPU code of its own; it may be in the libraries that ldd lists, see "
+		       "gpuinfo-codeobj(1)";
+	return "no GPU code";
+}
+
+struct packed_input *object_stream(const struct binary *binary, const struct code_object *object)
+{
+	return object->packed ? object->packed : binary->bundles[object->bundle].packed;
+}
+
+int bundle_verify(const struct binary *binary, const struct bundle *bundle)
+{
+	int r = bundle->packed ? packed_input_verify(bundle->packed) : 0;
+
+	for (size_t i = bundle->first; r == 0 && i < bundle->first + bundle->count; i++)
+		if (binary->objects[i].packed)
+			r = packed_input_verify(binary->objects[i].packed);
+	return r;
 }
 
 static void drop_last_bundle(struct binary *binary)
@@ -72,6 +95,7 @@ struct bundle *walk_add_bundle(struct walk *walk, enum container container)
 	binary->bundles[binary->bundle_count] = (struct bundle){
 		.container = container,
 		.member = walk->member ? xstrdup(walk->member) : NULL,
+		.registered = walk->in_program,
 		.first = binary->object_count,
 	};
 	return &binary->bundles[binary->bundle_count++];
@@ -112,6 +136,29 @@ int walk_add_entry(struct walk *walk, struct span span, const char *entry_id, ui
 	object->label = label;
 	object->entry_end = entry_end;
 	return 0;
+}
+
+int walk_open_stream(struct walk *walk, struct span span, enum packing packing,
+		     uint64_t unpacked_size, struct packed_input **out)
+{
+	if (unpacked_size > walk->unpacked_left)
+		return span_too_big(span,
+				    "compressed data declares %" PRIu64 " bytes; the limit for "
+				    "a file is %" PRIu64 " MiB plus %d times its size",
+				    unpacked_size, UNPACKED_FLOOR / MIB, UNPACKED_RATIO_MAX);
+	walk->unpacked_left -= unpacked_size;
+	if (!walk->binary->unpacker)
+		walk->binary->unpacker = unpacker_new();
+	*out = packed_input_new(walk->binary->unpacker, span, packing, unpacked_size);
+	return 0;
+}
+
+bool walk_unpacks_now(struct walk *walk, uint64_t unpacked_size)
+{
+	if (unpacked_size > walk->unpacked_eagerly_left)
+		return false;
+	walk->unpacked_eagerly_left -= unpacked_size;
+	return true;
 }
 
 int walk_identify(struct walk *walk)
@@ -166,9 +213,8 @@ static const char *name_unsupported(const char *start, size_t len)
 	} formats[] = {
 		{ "!<thin>\n", "a thin archive; name its members instead" },
 		{ MAGIC_ARCHIVE, "an archive inside an archive; extract it first" },
-		{ "KPAK", "a kpack archive" },
 		{ "MZ", "a Windows binary" },
-		{ "\x50\xed\x55\xba", "a CUDA fat binary" },
+		{ MAGIC_CUDA, "a CUDA fat binary" },
 	};
 	static const char text_bundle[] = MAGIC_BUNDLE "__START__";
 
@@ -197,12 +243,15 @@ int walk_file(struct walk *walk, struct span span)
 		return walk_bundles(walk, span);
 	if (has_magic(&start, MAGIC_OFFLOAD_BINARY))
 		return walk_offload_binaries(walk, span);
+	if (has_magic(&start, MAGIC_KPACK) && !walk->member)
+		return walk_kpack(walk, span);
 	if (has_magic(&start, MAGIC_BITCODE))
 		return walk_bitcode(walk, span);
 	if (has_magic(&start, MAGIC_SPIRV))
 		return walk_bare_object(walk, span, NULL);
 	if (has_magic(&start, MAGIC_ARCHIVE) && !walk->member)
 		return walk_archive(walk, span);
+	walk->binary->cuda |= has_magic(&start, MAGIC_CUDA);
 	unsupported = name_unsupported(start.bytes, sizeof(start));
 	if (unsupported)
 		return binary_unsupported(walk->binary, "%s", unsupported);
@@ -215,44 +264,78 @@ int walk_file(struct walk *walk, struct span span)
 				   : "the file is empty");
 }
 
-static int walk_input(struct binary *binary, struct input *input)
+void walk_allow(struct walk *walk, const struct input *input)
 {
-	struct walk walk = {
-		.binary = binary,
-		.unpacked_left = UNPACKED_FLOOR + MIN(input->size, MIB * MIB) * UNPACKED_RATIO_MAX,
-		.unpacked_eagerly_left = UNPACKED_EAGERLY_MAX,
-	};
-	int r = walk_file(&walk, span_of(input));
+	walk->unpacked_left += UNPACKED_FLOOR + MIN(input->size, MIB * MIB) * UNPACKED_RATIO_MAX;
+}
 
+static int walk_input(struct binary *binary, const struct input *input, uint64_t unpacked_eagerly)
+{
+	struct walk walk = { .binary = binary, .unpacked_eagerly_left = unpacked_eagerly };
+	int r;
+
+	binary->input = input_copy(input, &binary->err);
+	walk_allow(&walk, input);
+	r = walk_file(&walk, span_of(binary->input));
 	drop_empty_bundle(binary);
 	return r;
 }
 
 int binary_open(struct binary *binary, const char *path)
 {
+	struct file_input file;
 	int r;
 
-	*binary = (struct binary){ .file.fd = -1 };
-	r = file_input_open(&binary->file, path, &binary->err);
-	return r < 0 ? r : walk_input(binary, &binary->file.input);
+	*binary = (struct binary){ .fd = -1 };
+	r = file_input_open(&file, path, &binary->err);
+	if (r < 0)
+		return r;
+	binary->fd = file.fd;
+	return walk_input(binary, &file.input, UNPACKED_EAGERLY_MAX);
 }
 
 int binary_open_bytes(struct binary *binary, const void *bytes, size_t len)
 {
-	*binary = (struct binary){ .file.fd = -1 };
-	memory_input_init(&binary->memory, bytes, len, &binary->err);
-	return walk_input(binary, &binary->memory.input);
+	struct memory_input memory;
+
+	*binary = (struct binary){ .fd = -1 };
+	memory_input_init(&memory, bytes, len, &binary->err);
+	return walk_input(binary, &memory.input, UNPACKED_EAGERLY_MAX);
+}
+
+int binary_open_input(struct binary *binary, const struct input *input)
+{
+	*binary = (struct binary){ .fd = -1 };
+	return walk_input(binary, input, 0);
+}
+
+void binary_stop_reading(struct binary *binary)
+{
+	records_foreach(struct archive_file, archive, binary->archives) {
+		close(archive->file->fd);
+		free(archive->file);
+	}
+	buffer_free(&binary->archives);
+	unpacker_free(binary->unpacker);
+	free(binary->input);
+	if (binary->fd >= 0)
+		close(binary->fd);
+	binary->unpacker = NULL;
+	binary->input = NULL;
+	binary->fd = -1;
 }
 
 void binary_close(struct binary *binary)
 {
-	for (size_t i = 0; i < binary->object_count; i++)
+	binary_stop_reading(binary);
+	for (size_t i = 0; i < binary->object_count; i++) {
 		free(binary->objects[i].entry_id);
+		free(binary->objects[i].packed);
+	}
 	while (binary->bundle_count)
 		drop_last_bundle(binary);
 	free(binary->objects);
 	free(binary->bundles);
-	unpacker_free(binary->unpacker);
-	if (binary->file.fd >= 0)
-		close(binary->file.fd);
+	free(binary->kpack.name);
+	buffer_free(&binary->kpack.paths);
 }

@@ -25,6 +25,7 @@ enum container {
 	CONTAINER_BUNDLE_SECTIONS,
 	CONTAINER_OFFLOAD_BINARY,
 	CONTAINER_EMBEDDED, /* found in a program's data */
+	CONTAINER_KPACK,
 };
 
 enum format {
@@ -43,12 +44,14 @@ const char *format_name(enum format format); /* NULL while unread */
 /* Code objects of which a GPU needs one. A bare code object is a bundle of its own. */
 struct bundle {
 	enum container container;
-	char *member; /* of an archive, or NULL */
+	char *member;	 /* of an archive, or NULL; in a kpack archive, NAME#INDEX */
+	bool registered; /* a program hands it to HIP when it starts, whether it uses it or not */
 	struct packed_input *packed;
 	unsigned int packed_version;
 	size_t first, count; /* its range of binary.objects */
 };
 
+/* Whether it is one of clang's offload bundles, from which HIP chooses by the labels. */
 static inline bool bundle_is_for_hip(const struct bundle *bundle)
 {
 	return bundle->container == CONTAINER_BUNDLE ||
@@ -59,14 +62,32 @@ static inline bool bundle_is_for_hip(const struct bundle *bundle)
 struct code_object {
 	size_t bundle;
 	struct span span;
-	char *entry_id;	     /* the container's label as written, or NULL */
-	uint64_t entry_end;  /* where it ends in a bundle's table */
-	struct target label; /* what it means */
+	struct packed_input *packed; /* if it is compressed by itself, as in a kpack archive */
+	char *entry_id;		     /* the container's label as written, or NULL */
+	uint64_t entry_end;	     /* where it ends in a bundle's table */
+	struct target label;	     /* what it means */
 	enum format format;
 	struct target target; /* what the code itself says */
 	unsigned int version, generic_version;
 	Elf64_Ehdr header;
 };
+
+/* What a program or library has in place of its bundles once they are in kpack archives. */
+struct kpack_reference {
+	char *name; /* under which the archives keep its bundles */
+	size_t bundle_count;
+	struct buffer paths; /* of the archives, each with its NUL; they may hold KPACK_TARGET */
+};
+
+#define KPACK_TARGET "@GFXARCH@"
+
+#define kpack_paths_foreach(path, reference)                                                       \
+	for (const char *path = (reference)->paths.data;                                           \
+	     path && path < (reference)->paths.data + (reference)->paths.len;                      \
+	     path += strlen(path) + 1)
+
+/* Adds @path to @out, with @target in place of KPACK_TARGET. */
+void kpack_expand_path(const char *path, const char *target, struct buffer *out);
 
 struct binary {
 	struct code_object *objects;
@@ -74,14 +95,18 @@ struct binary {
 	size_t object_count, bundle_count;
 	bool dynamic;	 /* it is linked against libraries */
 	bool debug_only; /* its GPU code was stripped */
+	bool cuda;	 /* it has only code for NVIDIA GPUs */
+	bool is_kpack, uses_kpack;
+	struct kpack_reference kpack; /* if it uses kpack */
 	/* The first part that may hold GPU code but cannot be read. The others are listed. */
 	struct error unsupported;
 	/* Why a call on this file or one of its code objects failed. */
 	struct error err;
 
-	struct file_input file;
-	struct memory_input memory;
+	struct input *input;
+	int fd; /* -1 unless it opened the file itself */
 	struct unpacker *unpacker;
+	struct buffer archives; /* of the files from binary_follow_kpack() */
 };
 
 /* These fill in @binary, which must not move. binary_close() follows even if they fail. */
@@ -89,11 +114,35 @@ int binary_open(struct binary *binary, const char *path);
 int binary_open_bytes(struct binary *binary, const void *bytes, size_t len);
 void binary_close(struct binary *binary);
 
+/* The same through a copy of a file's or memory's @input, but it unpacks no more than the labels.
+ */
+int binary_open_input(struct binary *binary, const struct input *input);
+
+/* Adds the code that the file at @path keeps in kpack archives, from all that are there. */
+int binary_follow_kpack(struct binary *binary, const char *path);
+
+/* Frees what only reading needs. The lists stay, but their spans can no longer be read. */
+void binary_stop_reading(struct binary *binary);
+
+/*
+ * A copy of @binary that shares its lists, through which another thread can read the bundles that
+ * it takes with binary_take_bundle(). Only the copy's messages tell how that went.
+ */
+struct binary *binary_share(const struct binary *binary);
+void binary_take_bundle(struct binary *copy, struct bundle *bundle);
+void binary_unshare(struct binary *copy);
+
 /* Records a part that cannot be read. Returns 0, since the rest still can be. */
 int binary_unsupported(struct binary *binary, const char *format, ...) PRINTF(2);
 
-/* Unpacks what is left of a compressed bundle, to see that it is whole. */
-int bundle_verify(const struct bundle *bundle);
+/* What to say about a file in which no GPU code was found. */
+const char *no_code_text(const struct binary *binary);
+
+/* The compressed stream that holds @object, or NULL. */
+struct packed_input *object_stream(const struct binary *binary, const struct code_object *object);
+
+/* Unpacks what is left of a bundle's compressed streams, to see that they are whole. */
+int bundle_verify(const struct binary *binary, const struct bundle *bundle);
 
 /* Reads the header of a code object that is still unread. */
 int object_identify(struct binary *binary, struct code_object *object);

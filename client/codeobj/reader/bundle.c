@@ -100,40 +100,28 @@ static int open_packed(struct walk *walk, struct span span, const struct packed_
 {
 	const uint64_t totals[] = { [1] = span.size, header->narrow[0], header->wide[0] };
 	const uint64_t sizes[] = { [1] = header->narrow[0], header->narrow[1], header->wide[1] };
-	uint64_t unpacked_size = sizes[header->version];
 	int r = span_slice(span, 0, totals[header->version], "a compressed bundle", &span);
 
 	if (r == 0)
 		r = span_slice(span, 0, header_size(header), "a compressed bundle's header", NULL);
 	if (r < 0)
 		return r;
-	if (unpacked_size > walk->unpacked_left)
-		return span_too_big(span,
-				    "a compressed bundle declares %" PRIu64 " bytes; the limit for "
-				    "a file is %" PRIu64 " MiB plus %d times its size",
-				    unpacked_size, UNPACKED_FLOOR / MIB, UNPACKED_RATIO_MAX);
-	walk->unpacked_left -= unpacked_size;
-	if (!walk->binary->unpacker)
-		walk->binary->unpacker = unpacker_new();
-	*out = packed_input_new(walk->binary->unpacker, span_after(span, header_size(header)),
-				header->packing, unpacked_size);
-	return 0;
+	return walk_open_stream(walk, span_after(span, header_size(header)), header->packing,
+				sizes[header->version], out);
 }
 
 /* The labels are at the front. The code objects' own headers cost unpacking nearly all of it. */
 static int read_packed_entries(struct walk *walk, const struct bundle *bundle)
 {
 	struct span unpacked = span_of(&bundle->packed->input);
-	bool eager = unpacked.size <= walk->unpacked_eagerly_left;
 	uint64_t size;
 	int r = read_table(walk, unpacked, &size);
 
 	/* Version 1 does not say where it ends, so there is no way around unpacking that. */
-	if (r < 0 || (!eager && bundle->packed_version > 1))
+	if (r < 0 || (!walk_unpacks_now(walk, unpacked.size) && bundle->packed_version > 1))
 		return r;
-	walk->unpacked_eagerly_left -= eager ? unpacked.size : 0;
 	r = walk_identify(walk);
-	return r < 0 ? r : bundle_verify(bundle);
+	return r < 0 ? r : bundle_verify(walk->binary, bundle);
 }
 
 static int read_packed(struct walk *walk, struct span span, uint64_t *size)
@@ -182,8 +170,7 @@ int walk_bundles(struct walk *walk, struct span span)
 	int r = span_skip_zeros(&span);
 
 	if (r == 0 && !span.size)
-		return binary_unsupported(walk->binary, "its bundles have been blanked out, as "
-							"when they are moved to a kpack archive");
+		return binary_unsupported(walk->binary, "its bundles have been blanked out");
 	while (r == 0 && span.size) {
 		uint64_t size = 0;
 

@@ -1,5 +1,4 @@
 /* The places where a program, library or object for the CPU keeps its GPU code. */
-#include "client/codeobj/reader/msgpack.h"
 #include "client/codeobj/reader/walk.h"
 #include "proto/util/text.h"
 
@@ -7,6 +6,7 @@
 
 #define SHT_LLVM_OFFLOADING 0x6fff4c0b
 #define MAGIC_KPACK_RECORD "HIPK"
+#define REGISTRATION_BYTES 24
 
 struct host {
 	struct walk *walk;
@@ -30,48 +30,38 @@ static int each_section(struct host *host, section_reader *reader)
 	return 0;
 }
 
-static void add_kpack_paths(struct msgpack *pack, struct buffer *paths)
-{
-	struct token list, path;
-
-	if (!msgpack_find(pack, "kpack_search_paths", &list) || list.type != TOKEN_ARRAY)
-		return;
-	for (uint64_t i = 0; i < list.count; i++) {
-		if (!msgpack_next(pack, &path) || path.type != TOKEN_STRING)
-			return;
-		buffer_separate(paths, ", ");
-		text_add_utf8(paths, path.bytes, path.count);
-	}
-}
-
 static int read_kpack_reference(struct host *host, const Elf64_Shdr *section, const char *name)
 {
-	struct buffer paths = { 0 };
-	struct msgpack pack;
-	char reference[4096];
-	int r;
+	struct binary *binary = host->walk->binary;
 
 	if (strcmp(name, ".rocm_kpack_ref") != 0)
 		return 0;
-	r = span_peek(elf_section_span(&host->elf, section), reference, sizeof(reference));
-	if (r < 0)
-		return r;
-	pack = msgpack_of(reference, sizeof(reference));
-	add_kpack_paths(&pack, &paths);
-	binary_unsupported(host->walk->binary, "its GPU code is kept in kpack archives%s%s",
-			   paths.len ? ": " : "", buffer_text(&paths));
-	buffer_free(&paths);
-	return 0;
+	if (host->walk->member || binary->uses_kpack)
+		return binary_unsupported(binary,
+					  "several parts keep their code in kpack archives");
+	binary->debug_only |= section->sh_type == SHT_NOBITS;
+	if (section->sh_type == SHT_NOBITS)
+		return 0;
+	return kpack_read_reference(binary, elf_section_span(&host->elf, section));
 }
 
+/* There is a record for each bundle, which tells whether that is in a kpack archive. */
 static int read_registration(struct host *host, struct span span)
 {
+	struct binary *binary = host->walk->binary;
 	char magic[sizeof(MAGIC_KPACK_RECORD)];
 	int r = span_peek(span, magic, sizeof(magic));
 
-	if (r == 0 && has_magic(magic, MAGIC_KPACK_RECORD))
-		binary_unsupported(host->walk->binary, "its GPU code is kept in kpack archives");
-	return r;
+	if (r < 0 || !has_magic(magic, MAGIC_KPACK_RECORD))
+		return r;
+	if (!binary->uses_kpack)
+		return binary_unsupported(binary,
+					  "it does not name the kpack archives that it uses");
+	if (span.size / REGISTRATION_BYTES > BINARY_OBJECTS_MAX)
+		return span_too_big(span, "has more bundles than the limit of %d",
+				    BINARY_OBJECTS_MAX);
+	binary->kpack.bundle_count = span.size / REGISTRATION_BYTES;
+	return 0;
 }
 
 static bool is_fat_binary(const char *name)
@@ -92,7 +82,7 @@ static int read_containers(struct host *host, const Elf64_Shdr *section, const c
 	binary->dynamic |= section->sh_type == SHT_DYNAMIC;
 	if (!strcmp(name, ".hipFatBinSegment"))
 		return read_registration(host, span);
-	if (!is_fat_binary(name) && !is_offloading(section, name))
+	if (is_fat_binary(name) ? binary->uses_kpack : !is_offloading(section, name))
 		return 0;
 	binary->debug_only |= section->sh_type == SHT_NOBITS;
 	if (!span.size)
@@ -127,8 +117,10 @@ static int notice_unreadable(struct host *host, UNUSED const Elf64_Shdr *section
 		binary_unsupported(host->walk->binary,
 				   "GCC compiles its GPU code when linking; "
 				   "name the linked program or library instead");
-	if (!strcmp(name, ".nv_fatbin"))
+	if (!strcmp(name, ".nv_fatbin")) {
+		host->walk->binary->cuda = true;
 		binary_unsupported(host->walk->binary, "it holds CUDA code, for NVIDIA GPUs");
+	}
 	return 0;
 }
 
@@ -143,7 +135,8 @@ static int gather(struct host *host, enum container container, section_reader *r
 
 static int read_sections(struct host *host)
 {
-	size_t known = host->walk->binary->object_count;
+	const struct binary *binary = host->walk->binary;
+	size_t known = binary->object_count;
 	uint32_t names = host->elf.header.e_shstrndx;
 	int r;
 
@@ -154,11 +147,13 @@ static int read_sections(struct host *host)
 		r = each_section(host, read_kpack_reference);
 	if (r == 0)
 		r = each_section(host, read_containers);
+	if (r == 0 && binary->uses_kpack && !binary->kpack.bundle_count)
+		r = span_corrupt(host->elf.span, "it names kpack archives, but no bundle in them");
 	if (r == 0)
 		r = gather(host, CONTAINER_BUNDLE_SECTIONS, read_bundle_section);
 	if (r == 0)
 		r = gather(host, CONTAINER_EMBEDDED, read_data);
-	if (r == 0 && host->walk->binary->object_count == known)
+	if (r == 0 && binary->object_count == known)
 		r = each_section(host, notice_unreadable);
 	return r;
 }
@@ -180,10 +175,12 @@ int walk_host_elf(struct walk *walk, struct span span, const Elf64_Ehdr *header)
 	struct host host = { .walk = walk };
 	int r = elf_open(&host.elf, span, header);
 
+	walk->in_program = true;
 	if (r == 0)
 		r = elf_read_sections(&host.elf);
 	if (r == 0)
 		r = host.elf.sections.len ? read_sections(&host) : read_without_sections(&host);
+	walk->in_program = false;
 	elf_close(&host.elf);
 	buffer_free(&host.names);
 	return r;

@@ -1,5 +1,8 @@
 #include "client/codeobj/reader/input.h"
 
+#include "proto/util/alloc.h"
+
+#include <assert.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/param.h>
@@ -75,6 +78,18 @@ int file_input_open(struct file_input *file, const char *path, struct error *err
 	file->input = (struct input){ .read = read_file, .size = (uint64_t)st.st_size, .err = err };
 	file->ahead_offset = file->ahead_len = 0;
 	return 0;
+}
+
+struct input *input_copy(const struct input *input, struct error *err)
+{
+	size_t size =
+		input->read == read_file ? sizeof(struct file_input) : sizeof(struct memory_input);
+	struct input *copy = xmalloc(size);
+
+	assert(input->read == read_file || input->read == read_memory);
+	memcpy(copy, input, size);
+	copy->err = err;
+	return copy;
 }
 
 int input_charge(struct input *input, uint64_t len)

@@ -55,6 +55,9 @@ void memory_input_init(struct memory_input *memory, const void *bytes, size_t le
 /* Opens nothing but a regular file. On success the caller closes file->fd. */
 int file_input_open(struct file_input *file, const char *path, struct error *err);
 
+/* A copy of a file's or memory's input, for another thread to read through. The caller frees it. */
+struct input *input_copy(const struct input *input, struct error *err);
+
 /* Counts @len bytes against INPUT_PASSES_MAX. */
 int input_charge(struct input *input, uint64_t len);
 

@@ -144,7 +144,7 @@ static int identify_elf(struct binary *binary, struct code_object *object, struc
 	int r = elf_open(elf, object->span, &object->header);
 
 	/* In a compressed stream, a visit to the tables would cost a restart to get back. */
-	if (r == 0 && !binary->bundles[object->bundle].packed) {
+	if (r == 0 && !object_stream(binary, object)) {
 		r = elf_read_segments(elf);
 		if (r == 0)
 			r = elf_read_sections(elf);

@@ -165,6 +165,13 @@ struct packed_input *packed_input_new(struct unpacker *unpacker, struct span sou
 	return packed;
 }
 
+void packed_input_move(struct packed_input *packed, struct unpacker *unpacker, struct input *input)
+{
+	packed->unpacker = unpacker;
+	packed->source.input = input;
+	packed->input.err = input->err;
+}
+
 int packed_input_verify(struct packed_input *packed)
 {
 	struct unpacker *unpacker = packed->unpacker;

@@ -33,5 +33,8 @@ struct packed_input {
 struct packed_input *packed_input_new(struct unpacker *unpacker, struct span source,
 				      enum packing packing, uint64_t unpacked_size);
 
+/* From now on it is unpacked with @unpacker, from a copy of its source's input. */
+void packed_input_move(struct packed_input *packed, struct unpacker *unpacker, struct input *input);
+
 /* Unpacks the rest, to see that it is whole, and trims packed->source to where it ended. */
 int packed_input_verify(struct packed_input *packed);

@@ -6,6 +6,8 @@
 #define MAGIC_BUNDLE "__CLANG_OFFLOAD_BUNDLE__"
 #define MAGIC_COMPRESSED_BUNDLE "CCOB"
 #define MAGIC_OFFLOAD_BINARY "\x10\xff\x10\xad"
+#define MAGIC_KPACK "KPAK"
+#define MAGIC_CUDA "\x50\xed\x55\xba"
 #define MAGIC_ARCHIVE "!<arch>\n"
 #define MAGIC_BITCODE "BC\xc0\xde"
 #define MAGIC_SPIRV "\x03\x02\x23\x07"
@@ -15,9 +17,25 @@
 struct walk {
 	struct binary *binary;
 	const char *member; /* of the archive being read */
+	bool in_program;    /* within the sections of a file for the CPU */
 	uint64_t unpacked_left, unpacked_eagerly_left;
 	size_t object_capacity, bundle_capacity;
 };
+
+/* A kpack archive that stays open for the code objects that lie in it. */
+struct archive_file {
+	struct file_input *file;
+};
+
+/* Raises the limit on unpacked bytes by what a file of @input's size may unpack to. */
+void walk_allow(struct walk *walk, const struct input *input);
+
+/* Makes a stream of the compressed @span, within that limit. */
+int walk_open_stream(struct walk *walk, struct span span, enum packing packing,
+		     uint64_t unpacked_size, struct packed_input **out);
+
+/* Whether a stream is small enough to be unpacked just to list it. If so, it is counted. */
+bool walk_unpacks_now(struct walk *walk, uint64_t unpacked_size);
 
 /* Starts a bundle, which takes the objects added next. One that gets none is dropped. */
 struct bundle *walk_add_bundle(struct walk *walk, enum container container);
@@ -36,7 +54,11 @@ int walk_identify(struct walk *walk);
 int walk_file(struct walk *walk, struct span span);
 
 int walk_archive(struct walk *walk, struct span span);
+int walk_kpack(struct walk *walk, struct span span);
 int walk_host_elf(struct walk *walk, struct span span, const Elf64_Ehdr *header);
+
+/* Reads the section that names a file's kpack archives. */
+int kpack_read_reference(struct binary *binary, struct span span);
 
 /* Plain and compressed bundles, or OffloadBinary images, one after another. */
 int walk_bundles(struct walk *walk, struct span span);

@@ -1,0 +1,206 @@
+#include "proto/rocm/cure.h"
+
+#include "proto/rocm/kinship.h"
+#include "proto/rocm/match.h"
+
+#include <stdio.h>
+
+/* Each function gets a copy of its own, and changes it to see what would happen. */
+struct question {
+	struct view view;
+	struct view_gpu gpu;
+	const struct target *targets;
+	size_t count;
+};
+
+static enum verdict ask(const struct question *q)
+{
+	return match_choose(&q->view, &q->gpu, q->targets, q->count).verdict;
+}
+
+static struct question without_override(struct question q)
+{
+	enum feature xnack = q.gpu.target.xnack;
+
+	q.gpu.target = q.gpu.gpu->target;
+	q.gpu.overridden = false;
+	if (q.gpu.target.xnack && xnack)
+		q.gpu.target.xnack = xnack;
+	q.gpu.known = runtime_knows(&q.view.runtime, q.gpu.target.processor);
+	return q;
+}
+
+static void find_xnack(struct question q, struct cures *out)
+{
+	bool turn_on = q.gpu.target.xnack == FEATURE_OFF;
+
+	if (!q.gpu.target.xnack || (turn_on && !q.view.xnack_switchable))
+		return;
+	q.gpu.target.xnack = turn_on ? FEATURE_ON : FEATURE_OFF;
+	if (ask(&q) == VERDICT_YES)
+		out->xnack = q.gpu.target.xnack;
+}
+
+/* An unofficial override is a risk, which only the GPUs that need it should run. */
+static bool override_suits(const char *processor, const struct view_gpu *cured,
+			   const struct view_gpu *other)
+{
+	const char *own = other->gpu->target.processor;
+
+	return !strcmp(own, cured->gpu->target.processor) ||
+	       kinship_of(processor, own) <= KINSHIP_RELATIVE;
+}
+
+static void find_mask(const struct question *q, const char *processor, struct cures *out)
+{
+	struct buffer mask = { 0 };
+	bool needed = false;
+
+	for (size_t i = 0; i < q->view.opened_count; i++) {
+		const struct view_gpu *other = &q->view.opened[i];
+
+		if (!override_suits(processor, &q->gpu, other))
+			needed = true;
+		else if (mask.len + sizeof(",4294967295") <= sizeof(out->override_mask))
+			buffer_printf(&mask, "%s%u", mask.len ? "," : "", other->rocr_index);
+	}
+	if (needed)
+		memcpy(out->override_mask, mask.data, mask.len);
+	buffer_free(&mask);
+}
+
+static void find_override(const struct question *q, struct cures *out)
+{
+	/* None of these processors has sramecc, and all or none of a generation has xnack. */
+	const struct target disguised = { .xnack = q->gpu.target.xnack };
+	enum kinship closest = KINSHIP_DOUBTFUL;
+	const char *best = NULL;
+	struct gfx_version version;
+
+	for (const struct target *code = q->targets; code < q->targets + q->count; code++) {
+		enum kinship kinship = kinship_of(code->processor, q->gpu.gpu->target.processor);
+
+		if (kinship != KINSHIP_SAME && kinship < closest && code->abi == ABI_HSA &&
+		    match_features(code, &disguised) &&
+		    runtime_knows(&q->view.runtime, code->processor) == SUPPORT_YES) {
+			closest = kinship;
+			best = code->processor;
+		}
+	}
+	if (!best || !gfx_version_from_name(best, &version))
+		return;
+	snprintf(out->override, sizeof(out->override), "%u.%u.%u", version.major, version.minor,
+		 version.stepping);
+	out->override_unofficial = closest == KINSHIP_UNOFFICIAL;
+	find_mask(q, best, out);
+}
+
+static void find_release_for_gpu(const struct question *q, struct cures *out)
+{
+	unsigned int first = runtime_first_release(q->gpu.target.processor);
+	unsigned int last = runtime_last_release(q->gpu.target.processor);
+
+	if (last && q->view.runtime.release > last)
+		out->last_release = last;
+	else if (first > q->view.runtime.release)
+		out->release = first;
+	else
+		out->later_release = true;
+}
+
+/* Generic code and SPIR-V came with one release, and the next put some of its misses right. */
+static void find_release_for_code(struct question q, struct cures *out)
+{
+	static const unsigned int releases[] = { GENERIC_RELEASE, ROCM(7, 0) };
+	unsigned int current = q.view.runtime.release;
+
+	array_foreach(release, releases) {
+		runtime_from_release(NULL, *release, &q.view.runtime);
+		/* Whether SPIR-V is compiled depends on the build from then on, not the release. */
+		if (current >= SPIRV_RELEASE)
+			q.view.runtime.spirv = SUPPORT_NO;
+		if (*release > current && ask(&q) != VERDICT_NO) {
+			out->release = *release;
+			return;
+		}
+	}
+}
+
+/* A compiler refuses to mix gfx90a with gfx90a:xnack+, so state what the list already states. */
+static void find_rebuild(struct question q, struct cures *out)
+{
+	struct target wanted = q.gpu.target;
+	const struct target *near = target_find(q.targets, q.count, wanted.processor);
+	char id[TARGET_ID_MAX];
+
+	q.gpu.known = SUPPORT_YES;
+	if (ask(&q) != VERDICT_NO)
+		return;
+	if (!near || !near->xnack)
+		wanted.xnack = FEATURE_UNSTATED;
+	if (!near || !near->sramecc)
+		wanted.sramecc = FEATURE_UNSTATED;
+	snprintf(out->rebuild, sizeof(out->rebuild), "--offload-arch=%s",
+		 target_format(&wanted, id));
+}
+
+void cures_find(const struct view *view, const struct view_gpu *gpu, const struct target *targets,
+		size_t count, struct cures *out)
+{
+	struct question q = { *view, *gpu, targets, count };
+
+	*out = (struct cures){ 0 };
+	if (gpu->overridden) {
+		struct question own = without_override(q);
+
+		out->unset_override = ask(&own) != VERDICT_NO ||
+				      kinship_of(gpu->target.processor, own.gpu.target.processor) >
+					      KINSHIP_UNOFFICIAL;
+		if (out->unset_override)
+			q = own;
+	}
+	if (ask(&q) != VERDICT_NO)
+		return;
+	find_xnack(q, out);
+	find_override(&q, out);
+	if (q.gpu.known == SUPPORT_NO)
+		find_release_for_gpu(&q, out);
+	else
+		find_release_for_code(q, out);
+	find_rebuild(q, out);
+}
+
+static void explain_override(const struct cures *cures, struct buffer *out)
+{
+	buffer_printf(out, "; %s with HSA_OVERRIDE_GFX_VERSION=%s",
+		      cures->override_unofficial ? "code of its generation loads"
+						 : "the code of a relative runs",
+		      cures->override);
+	if (*cures->override_mask)
+		buffer_printf(out,
+			      " and ROCR_VISIBLE_DEVICES=%s, which hides the GPUs that the "
+			      "override would break",
+			      cures->override_mask);
+	if (cures->override_unofficial)
+		buffer_puts(out, " (unofficial: some kernels may fail)");
+}
+
+void cures_explain(const struct cures *cures, struct buffer *out)
+{
+	if (cures->unset_override)
+		buffer_puts(out, "; the override is the cause: unset it");
+	if (cures->xnack)
+		buffer_printf(out, "; it runs with HSA_XNACK=%d", cures->xnack == FEATURE_ON);
+	if (*cures->override)
+		explain_override(cures, out);
+	if (cures->release)
+		buffer_printf(out, "; it needs ROCm " RELEASE_FORMAT " or later",
+			      RELEASE_PARTS(cures->release));
+	if (cures->last_release)
+		buffer_printf(out, "; it needs ROCm " RELEASE_FORMAT " or earlier",
+			      RELEASE_PARTS(cures->last_release));
+	if (cures->later_release)
+		buffer_puts(out, "; it needs a later release");
+	if (*cures->rebuild)
+		buffer_printf(out, "; rebuild with %s", cures->rebuild);
+}

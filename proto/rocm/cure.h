@@ -1,0 +1,25 @@
+/* What would turn a no into something better. */
+#pragma once
+
+#include "proto/rocm/view.h"
+
+/* Each is left zero or empty if it would not help. */
+struct cures {
+	bool unset_override; /* the job's own override is the cause, and the others assume it gone
+			      */
+	enum feature xnack;  /* the setting of HSA_XNACK with which it runs */
+	char override[sizeof("63.255.255")]; /* a value for HSA_OVERRIDE_GFX_VERSION */
+	bool override_unofficial;	     /* with it the verdict is unknown, not yes */
+	char override_mask[256];	     /* ROCR_VISIBLE_DEVICES, if it would harm other GPUs */
+	unsigned int release;		     /* the oldest ROCm that would do */
+	unsigned int last_release;	     /* or the newest, if later ones no longer do */
+	bool later_release;		     /* or one that is later than any on record */
+	char rebuild[sizeof("--offload-arch=") + TARGET_ID_MAX]; /* a flag for the compiler */
+};
+
+/* Finds the cures for a no from match_choose(), which it asks again to try each of them. */
+void cures_find(const struct view *view, const struct view_gpu *gpu, const struct target *targets,
+		size_t count, struct cures *out);
+
+/* Adds a clause that starts with a semicolon for each cure. */
+void cures_explain(const struct cures *cures, struct buffer *out);
