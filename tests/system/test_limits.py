@@ -296,6 +296,18 @@ def test_queued_replies(lab):
         assert len(reader.lines.readline()) == size
 
 
+def test_all_ranks_of_a_job_may_ask_at_once(lab):
+    """Together, the whole inventories of the largest real node come to more than may be queued."""
+    daemon = lab.start("gfx90a-cpx")
+    ranks = connect_many(lab, daemon, 128, os.geteuid())
+    for rank in ranks:
+        rank.send(request("query"))
+    wait_until(lambda: all(select.select([rank.socket], [], [], 0)[0] for rank in ranks))
+    replies = [rank.lines.readline() for rank in ranks]
+    assert sum(map(len, replies)) > constant("QUEUED_BYTES_PER_UID_MAX")
+    assert all(reply.endswith(b"}\n") for reply in replies)
+
+
 def test_pipelines_are_slowed_rather_than_dropped(lab, daemon):
     """Both their requests and their replies come to more than may be queued."""
     count = 40

@@ -81,3 +81,8 @@ def test_successors_socket_survives(lab):
         successor.bind(str(first.socket))
         first.stop()
     assert first.socket.exists()
+
+
+def test_closed_standard_descriptors_do_no_harm(lab, monkeypatch):
+    monkeypatch.setenv("GPUINFO_TEST_WRAPPER", "sh -c 'exec \"$@\" <&- >&- 2>&-' sh")
+    assert [gpu["usable"] for gpu in lab.start("mi210").call("query")["gpus"]] == [True]

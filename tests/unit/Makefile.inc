@@ -23,3 +23,7 @@ tests_unit_test_vitals_LDADD = $(DAEMON_LIBS) $(CHECK_LIBS)
 UNIT_TESTS += tests/unit/test-methods
 tests_unit_test_methods_SOURCES = tests/unit/test-methods.c tests/fuzz/node.h $(UNIT_MAIN)
 tests_unit_test_methods_LDADD = $(UNIT_LIBS)
+
+UNIT_TESTS += tests/unit/test-systemd
+tests_unit_test_systemd_SOURCES = tests/unit/test-systemd.c $(UNIT_MAIN)
+tests_unit_test_systemd_LDADD = $(UNIT_LIBS) $(SYSTEMD_LIBS)
