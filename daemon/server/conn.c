@@ -40,7 +40,7 @@ struct conn {
 	struct account_usage usage;
 
 	struct input input;
-	struct output output;
+	struct buffer output;
 	struct rpc_line line;	/* the progress through the input's first line */
 	struct request request; /* the one that is being answered */
 	unsigned int changes;	/* that a subscriber is yet to be told of */
@@ -75,7 +75,7 @@ static void close_because(struct conn *conn, const char *why)
 	uv_close((uv_handle_t *)&conn->deadline, on_handle_closed);
 	close(conn->fd);
 	input_free(&conn->input);
-	output_free(&conn->output);
+	buffer_free(&conn->output);
 	end_request(conn);
 	conn->context->on_closed(conn->data, why);
 }
@@ -87,7 +87,7 @@ void conn_close(struct conn *conn)
 
 void conn_drop(struct conn *conn, enum rpc_code code, const char *why)
 {
-	if (!output_unsent_bytes(&conn->output) && !conn->line.has_reply)
+	if (!conn->output.len && !conn->line.has_reply)
 		output_send_refusal(conn->fd, code, why);
 	close_because(conn, why);
 }
@@ -137,7 +137,7 @@ static void enforce_quota(struct conn *conn)
 {
 	struct conn *victim;
 
-	conn->usage.bytes = input_memory_bytes(&conn->input) + output_memory_bytes(&conn->output);
+	conn->usage.bytes = input_memory_bytes(&conn->input) + conn->output.capacity;
 	account_update(conn->account, &conn->usage);
 	while (conn->state != CONN_CLOSED &&
 	       (victim = account_find_victim(conn->account, uv_now(conn->context->loop))))
@@ -185,8 +185,9 @@ static void enter(struct conn *conn, enum conn_state state)
 /* Returns true if all was sent. If not, the connection has entered another state. */
 static bool flush(struct conn *conn)
 {
-	int r = output_send(&conn->output, conn->fd);
+	int r = output_send(conn->fd, &conn->output);
 
+	buffer_shrink(&conn->output);
 	if (r < 0)
 		enter(conn, r == -EAGAIN ? CONN_WRITING : CONN_CLOSED);
 	return r == 0;
@@ -201,7 +202,7 @@ static void add_notification(struct conn *conn)
 	if (!conn->changes || conn->line.has_reply)
 		return;
 	params = handler->describe_changes(handler->data, conn->changes);
-	rpc_write_notification(output_buffer(&conn->output), "changed", params);
+	rpc_write_notification(&conn->output, "changed", params);
 	json_decref(params);
 	conn->changes = 0;
 }
@@ -221,7 +222,7 @@ static void flush_and_enter(struct conn *conn, enum conn_state state)
 	bool may_wait;
 
 	add_notification(conn);
-	may_wait = state == CONN_QUEUED && output_unsent_bytes(&conn->output) < COALESCE_BYTES &&
+	may_wait = state == CONN_QUEUED && conn->output.len < COALESCE_BYTES &&
 		   !account_is_throttled(conn->account);
 	if (may_wait || flush(conn))
 		enter(conn, state);
@@ -247,8 +248,7 @@ static bool answer(struct conn *conn)
 	struct conn_totals *totals = conn->context->totals;
 	size_t len;
 	const char *text = input_line(&conn->input, &len);
-	enum rpc_outcome outcome =
-		rpc_answer_next(&rpc, &conn->line, text, len, output_buffer(&conn->output));
+	enum rpc_outcome outcome = rpc_answer_next(&rpc, &conn->line, text, len, &conn->output);
 
 	if (outcome == RPC_DEFERRED)
 		return false;

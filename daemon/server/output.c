@@ -4,47 +4,15 @@
 
 #include <poll.h>
 
-void output_free(struct output *output)
+int output_send(int fd, struct buffer *output)
 {
-	buffer_free(&output->bytes);
-	output->sent = 0;
-}
+	ssize_t n =
+		output->len ? send(fd, output->data, output->len, MSG_NOSIGNAL | MSG_DONTWAIT) : 0;
 
-struct buffer *output_buffer(struct output *output)
-{
-	return &output->bytes;
-}
-
-size_t output_unsent_bytes(const struct output *output)
-{
-	return output->bytes.len - output->sent;
-}
-
-size_t output_memory_bytes(const struct output *output)
-{
-	return output->bytes.capacity;
-}
-
-int output_send(struct output *output, int fd)
-{
-	size_t unsent = output_unsent_bytes(output);
-	ssize_t n = 0;
-
-	if (unsent)
-		n = send(fd, output->bytes.data + output->sent, unsent,
-			 MSG_NOSIGNAL | MSG_DONTWAIT);
-	if (n < 0 && errno != EAGAIN)
+	if (n < 0)
 		return -errno;
-	if (n > 0)
-		output->sent += (size_t)n;
-	/* Memory counts against the user's quota, so the sent part goes once it is the larger one.
-	 */
-	if (output->sent >= output_unsent_bytes(output)) {
-		buffer_consume(&output->bytes, output->sent);
-		output->sent = 0;
-	}
-	buffer_shrink(&output->bytes);
-	return output->bytes.len ? -EAGAIN : 0;
+	buffer_consume(output, (size_t)n);
+	return output->len ? -EAGAIN : 0;
 }
 
 /* A Unix socket polls as writable only while three quarters of its buffer are free. */
@@ -55,9 +23,9 @@ bool output_has_room(int fd)
 
 void output_send_refusal(int fd, enum rpc_code code, const char *why)
 {
-	struct output output = { 0 };
+	struct buffer line = { 0 };
 
-	rpc_write_refusal(&output.bytes, code, why);
-	output_send(&output, fd);
-	output_free(&output);
+	rpc_write_refusal(&line, code, why);
+	output_send(fd, &line);
+	buffer_free(&line);
 }

@@ -1,4 +1,4 @@
-/* The bytes that are yet to be sent to a client. */
+/* Sending to a client's socket, without ever blocking. */
 #pragma once
 
 #include "proto/util/buffer.h"
@@ -6,22 +6,11 @@
 
 #include <stdbool.h>
 
-/* A zeroed struct is empty. Only output.c touches its members. */
-struct output {
-	struct buffer bytes;
-	size_t sent;
-};
-
-void output_free(struct output *output);
-
-/* The buffer to which more can be added. */
-struct buffer *output_buffer(struct output *output);
-
-/* Returns 0 once all is sent, -EAGAIN if the socket is full, or another negative errno. */
-int output_send(struct output *output, int fd);
-
-size_t output_unsent_bytes(const struct output *output);
-size_t output_memory_bytes(const struct output *output);
+/*
+ * Sends what the socket takes, and leaves only the rest in @output. Returns 0 if all was sent,
+ * -EAGAIN if the socket is full, or another negative errno.
+ */
+int output_send(int fd, struct buffer *output);
 
 /* Whether the client has read enough that its socket would take a usual reply whole. */
 bool output_has_room(int fd);

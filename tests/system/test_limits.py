@@ -6,6 +6,7 @@ import fcntl
 import json
 import os
 from pathlib import Path
+import resource
 import select
 import signal
 import socket
@@ -192,6 +193,16 @@ def test_few_descriptors_lower_the_limits(lab, monkeypatch, nofile):
     assert served[-1].call("health")["problems"] == []
 
 
+def test_a_client_waits_while_descriptors_have_run_out(lab, daemon):
+    limits = resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE, (0, limits[1]))
+    with daemon.connect() as client:
+        client.send(request("stats"))
+        wait_until(lambda: "cannot accept connections for now: Too many open" in daemon.log())
+        resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE, limits)
+        assert "result" in client.receive()
+
+
 @needs_root
 def test_connections_in_all(lab, daemon):
     limit = constant("CONNECTIONS_MAX")
@@ -287,7 +298,9 @@ def test_queued_replies(lab):
     with daemon.connect() as reader:
         reader.send(large)
         size = len(reader.lines.readline())
-        count = 2 * constant("QUEUED_BYTES_PER_UID_MAX") // size
+        # The kernel lets a socket go somewhat past its nominal buffer size.
+        rest = size - reader.socket.getsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF) * 5 // 4
+        count = 2 * constant("QUEUED_BYTES_PER_UID_MAX") // rest
         deaf = connect_many(lab, daemon, count, os.geteuid())
         for client in deaf:
             client.send(large)
