@@ -1,7 +1,8 @@
 ACLOCAL_AMFLAGS = -I m4
 ARFLAGS = cr
 
-AM_CPPFLAGS = -include config.h -I$(top_srcdir) -I$(top_srcdir)/client/libgpuinfo $(JANSSON_CFLAGS) \
+AM_CPPFLAGS = -DSYSCONFDIR='"$(sysconfdir)"' \
+	-include config.h -I$(top_srcdir) -I$(top_srcdir)/client/libgpuinfo $(JANSSON_CFLAGS) \
 	$(UV_CFLAGS) $(SYSTEMD_CFLAGS) $(SQLITE_CFLAGS) $(INIH_CFLAGS) $(SMARTCOLS_CFLAGS) \
 	$(ARCHIVE_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \

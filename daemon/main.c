@@ -1,33 +1,43 @@
 #include "daemon/probe/probe.h"
 #include "daemon/server/listener.h"
-#include "daemon/service.h"
+#include "daemon/service/service.h"
 #include "proto/util/alloc.h"
 #include "proto/util/log.h"
 #include "proto/util/options.h"
 #include "proto/util/standard-fds.h"
 #include "proto/util/systemd.h"
 
+#include <stdlib.h>
 #include <systemd/sd-daemon.h>
 
-static struct {
-	const char *socket;
-	int64_t probe_timeout_ms, settle_ms;
-	bool probe;
-} settings = { .probe_timeout_ms = 60000, .settle_ms = 30000 };
+/* Shorter periods are for tests. With longer ones, a fault would go unseen for hours. */
+#define PERIOD_MIN_MS 10
+#define PERIOD_MAX_MS 600000
+
+static struct service_settings settings = { .probe_timeout_ms = 60000,
+					    .settle_ms = 30000,
+					    .period_ms = 5000 };
+static const char *socket_option, *state_dir;
+static bool only_probe, only_check_config;
 
 static const struct option_spec options[] = {
-	{ "socket", "PATH", "where to listen", .text = &settings.socket },
+	{ "socket", "PATH", "where to listen", .text = &socket_option },
+	{ "config", "FILE", "the settings; see gpuinfod.conf(5)", .text = &settings.config_path },
+	{ "state-dir", "DIR", "where to keep the history", .text = &state_dir },
+	{ "interval", "SECONDS", "the sampler's period (default 5)",
+	  .seconds_ms = &settings.period_ms },
 	{ "probe-timeout", "SECONDS", "how long the runtime may take (default 60)",
 	  .seconds_ms = &settings.probe_timeout_ms },
 	{ "settle", "SECONDS", "calm before a new GPU is probed (default 30)",
 	  .seconds_ms = &settings.settle_ms },
-	{ "probe", NULL, "ask the runtime, print the inventory and exit", .flag = &settings.probe },
+	{ "check-config", NULL, "test the settings and exit", .flag = &only_check_config },
+	{ "probe", NULL, "ask the runtime, print the inventory and exit", .flag = &only_probe },
 	{ 0 },
 };
 
 static const int signal_numbers[] = { SIGHUP, SIGINT, SIGTERM };
 
-static struct service service;
+static struct service *service;
 static uv_signal_t signals[ARRAY_SIZE(signal_numbers)];
 static uv_timer_t watchdog;
 
@@ -35,11 +45,11 @@ static void on_signal(uv_signal_t *handle UNUSED, int number)
 {
 	if (number == SIGHUP) {
 		log_info("reloading");
-		node_reload(&service.node);
+		service_reload(service);
 		return;
 	}
 	sd_notify(0, "STOPPING=1");
-	service_close(&service);
+	service_close(service);
 	uv_close((uv_handle_t *)&watchdog, NULL);
 	array_foreach(signal, signals)
 		uv_close((uv_handle_t *)signal, NULL);
@@ -61,12 +71,23 @@ static void on_watchdog(uv_timer_t *timer UNUSED)
 	sd_notify(0, "WATCHDOG=1");
 }
 
-static int serve(uv_loop_t *loop, const struct listener *listener)
+/* Beside the socket, the history bears its name, since other sockets may share the folder. */
+static void name_history(const char *socket, struct buffer *path)
 {
-	struct node_config config = { (uint64_t)settings.probe_timeout_ms,
-				      (uint64_t)settings.settle_ms, listener->path, NULL, NULL };
+	const char *folder = state_dir ? state_dir : getenv("STATE_DIRECTORY");
+
+	/* systemd puts a colon between folders, if a unit has several. */
+	if (folder && *folder)
+		buffer_printf(path, "%.*s/history.db", (int)strcspn(folder, state_dir ? "" : ":"),
+			      folder);
+	else
+		buffer_printf(path, "%s.history.db", socket);
+}
+
+static int run_loop(uv_loop_t *loop, const char *socket, struct config *config)
+{
 	uint64_t watchdog_ms = systemd_watchdog_interval_ms();
-	int r = service_start(&service, loop, listener->fd, config);
+	int r = service_new(loop, &settings, config, &service);
 
 	if (r < 0)
 		return log_errno(r, "cannot find our own executable");
@@ -79,11 +100,42 @@ static int serve(uv_loop_t *loop, const struct listener *listener)
 	if (watchdog_ms)
 		uv_timer_start(&watchdog, on_watchdog, watchdog_ms, watchdog_ms);
 	/* Ready at once: a client that comes during the first probe waits for it. */
-	log_info("listening on %s", listener->path);
+	log_info("listening on %s", socket);
 	sd_notify(0, "READY=1\nSTATUS=Probing");
 	uv_run(loop, UV_RUN_DEFAULT);
-	service_free(&service);
 	return uv_loop_close(loop);
+}
+
+/* Takes @config. */
+static int serve(const struct listener *listener, struct config *config)
+{
+	struct buffer state_path = { 0 }, history_path = { 0 };
+	uv_loop_t loop;
+	int r = uv_loop_init(&loop);
+
+	if (r < 0) {
+		config_free(config);
+		return log_errno(r, "cannot make an event loop");
+	}
+	buffer_printf(&state_path, "%s.seen", listener->path);
+	name_history(listener->path, &history_path);
+	settings.state_path = buffer_text(&state_path);
+	settings.history_path = buffer_text(&history_path);
+	settings.listener_fd = listener->fd;
+	r = run_loop(&loop, listener->path, config);
+	buffer_free(&state_path);
+	buffer_free(&history_path);
+	return r;
+}
+
+static int read_settings(struct config **config, struct error *err)
+{
+	if (!settings.probe_timeout_ms)
+		return error_set(err, -EINVAL, "--probe-timeout must be more than 0");
+	if (settings.period_ms < PERIOD_MIN_MS || settings.period_ms > PERIOD_MAX_MS)
+		return error_set(err, -EINVAL, "--interval must be from %g to %d seconds",
+				 PERIOD_MIN_MS / 1e3, PERIOD_MAX_MS / 1000);
+	return config_load(settings.config_path, config, err);
 }
 
 int main(int argc, char **argv)
@@ -92,30 +144,36 @@ int main(int argc, char **argv)
 		"gpuinfod", NULL, "Answer questions about this node's AMD GPUs.", { options }
 	};
 	struct listener listener;
+	struct config *config;
 	struct error err;
-	uv_loop_t loop;
 	int r;
 
 	standard_fds_reserve();
 	alloc_init();
 	options_parse(&usage, argc, argv);
-	if (settings.probe)
+	if (only_probe)
 		probe_main();
-	if (!settings.probe_timeout_ms) {
-		log_error("--probe-timeout must be more than 0");
+	if (read_settings(&config, &err) < 0) {
+		log_error("%s", err.message);
 		return EXIT_USAGE;
 	}
+	if (only_check_config) {
+		config_free(config);
+		return EXIT_SUCCESS;
+	}
 	signal(SIGPIPE, SIG_IGN);
+	/* A limit on the size of files must only make the history fail, as a full disk does. */
+	signal(SIGXFSZ, SIG_IGN);
 	mask_signals(SIG_BLOCK);
 	/* jansson seeds itself at first use, which must not be a race between threads. */
 	json_object_seed(0);
-	r = listener_open(&listener, socket_path(settings.socket), &err);
+	r = listener_open(&listener, socket_path(socket_option), &err);
 	if (r < 0) {
 		log_error("%s", err.message);
+		config_free(config);
 		return r == -EINVAL ? EXIT_USAGE : EXIT_FAILURE;
 	}
-	r = uv_loop_init(&loop);
-	r = r < 0 ? log_errno(r, "cannot make an event loop") : serve(&loop, &listener);
+	r = serve(&listener, config);
 	listener_close(&listener);
 	return r < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

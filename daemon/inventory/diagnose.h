@@ -4,7 +4,4 @@
 #include "daemon/inventory/merge.h"
 
 /* @gpus are the merged records. Returns an array. */
-json_t *diagnose(const struct scan *scan, const struct knowledge *knowledge, const json_t *gpus);
-
-/* What in @scan's device access would stop the runtime, or NULL. */
-json_t *diagnose_access(const struct scan *scan);
+json_t *diagnose(const struct scan *scan, const struct probe_results *results, const json_t *gpus);

@@ -122,6 +122,11 @@ void kfd_set_memory(json_t *gpu, uint64_t bytes)
 	json_put(gpu, "vram_gib", json_integer((json_int_t)((bytes + GIB / 2) / GIB)));
 }
 
+static json_t *new_unreadable_gpu(int error)
+{
+	return json_pack("{si}", "read_error", error ? -error : ENODATA);
+}
+
 static json_t *read_gpu(int node, bool *incomplete)
 {
 	char properties[SYSFS_PAGE];
@@ -131,11 +136,12 @@ static json_t *read_gpu(int node, bool *incomplete)
 
 	/* A device cgroup hides the files of a GPU's node, and never those of a CPU's. */
 	if (r == -EPERM)
-		return json_object();
+		return new_unreadable_gpu(r);
 	*incomplete |= r <= 0 && r != -EACCES;
 	/* Likewise a GPU keeps its place while its properties fail to read. */
 	if (r <= 0)
-		return sysfs_read_u64(node, "gpu_id", &id) == 0 && id ? json_object() : NULL;
+		return sysfs_read_u64(node, "gpu_id", &id) == 0 && id ? new_unreadable_gpu(r)
+								      : NULL;
 	gpu = parse_gpu(properties);
 	if (!gpu)
 		return NULL;

@@ -1,5 +1,6 @@
 #include "daemon/inventory/merge.h"
 
+#include "daemon/inventory/access.h"
 #include "daemon/inventory/diagnose.h"
 #include "daemon/inventory/links.h"
 #include "proto/model/field.h"
@@ -31,19 +32,37 @@ json_t *merge_list_tried(const struct scan *scan)
 	return tried;
 }
 
-static json_t *index_by_identity(const json_t *gpus)
+bool merge_all_were_tried(const struct scan *scan, const json_t *tried)
 {
-	json_t *index = json_object(), *gpu;
-	size_t i;
+	json_t *now = merge_list_tried(scan), *access;
+	const char *identity;
+	bool all = true;
 
-	json_array_foreach(gpus, i, gpu) {
+	json_object_foreach(now, identity, access)
+		all &= json_equal(access, json_object_get(tried, identity));
+	json_decref(now);
+	return all;
+}
+
+void merge_forget_absent(struct probe_results *results, const struct scan *scan)
+{
+	json_t *present = merge_list_tried(scan), *access;
+	json_t *gpus = json_object_get(results->report, "gpus");
+	const char *name;
+	void *next;
+
+	for (size_t i = json_array_size(gpus); i--;) {
+		const json_t *gpu = json_array_get(gpus, i);
 		char *identity = scan_identify(gpu);
 
-		if (json_object_get(gpu, "kfd_node"))
-			json_object_set(index, identity, gpu);
+		if (json_object_get(gpu, "kfd_node") && !json_object_get(present, identity))
+			json_array_remove(gpus, i);
 		free(identity);
 	}
-	return index;
+	json_object_foreach_safe(results->tried, next, name, access)
+		if (!json_object_get(present, name))
+			json_object_del(results->tried, name);
+	json_decref(present);
 }
 
 /* KFD renumbers its nodes when one goes, and the runtime's numbers follow. */
@@ -73,42 +92,58 @@ void merge_add_runtime_facts(json_t *gpu, const json_t *known)
 	follow_renumbering(gpu, known);
 }
 
-static const char *why_unusable(const struct scan *scan, size_t position, const json_t *known,
-				const struct knowledge *knowledge, bool tried)
+/* For a GPU that could be used at the last probe. Its devices may have gone since. */
+static const char *why_no_longer_usable(const struct scan *scan, size_t position,
+					const struct probe_results *results)
 {
-	const char *verdict = json_get_text(known, "unusable_reason");
+	if (!scan->kfd.error && !scan->render_nodes[position].error)
+		return NULL;
+	if (scan->driver_in_flux)
+		return PROBLEM_PROBE_PENDING;
+	return scan->kfd.error && results->failure ? json_get_text(results->failure, "code")
+						   : PROBLEM_RENDER_UNAVAILABLE;
+}
+
+/* The code of the problem, or NULL if it is usable. @known is what the runtime said of it. */
+static const char *why_unusable(const struct scan *scan, size_t position, const json_t *known,
+				const struct probe_results *results, const json_t *tried_access)
+{
 	int error = scan->render_nodes[position].error;
+	/* Jobs then bring their own ROCm, so the driver's word is all that there is. */
+	bool has_no_runtime =
+		!results->report && json_is(results->failure, "code", PROBLEM_RUNTIME_NOT_FOUND);
 
 	if (!json_object_get(json_array_get(scan->gpus, position), "pci_address"))
 		return PROBLEM_KFD_NODE_UNREADABLE;
+	if (json_get_bool(known, "usable") ||
+	    (tried_access && (has_no_runtime || (scan->kfd.error && !known))))
+		return why_no_longer_usable(scan, position, results);
 	if (json_is(known, "unusable_reason", PROBLEM_GPU_UNSUPPORTED) ||
 	    json_is(known, "unusable_reason", PROBLEM_GPU_NOT_VISIBLE) ||
 	    (error && json_is(known, "unusable_reason", PROBLEM_RENDER_UNAVAILABLE)))
-		return verdict;
-	if (!tried)
+		return json_get_text(known, "unusable_reason");
+	if (!tried_access || json_integer_value(tried_access) != access_state(scan, position))
 		return PROBLEM_PROBE_PENDING;
-	if (knowledge->failure)
-		return json_get_text(knowledge->failure, "code");
+	if (results->failure)
+		return json_get_text(results->failure, "code");
 	/* Otherwise it went away and came back while the probe ran. */
 	return error ? PROBLEM_RENDER_UNAVAILABLE : PROBLEM_PROBE_PENDING;
 }
 
 static json_t *merge_gpu(const struct scan *scan, size_t position, const json_t *by_identity,
-			 const struct knowledge *knowledge)
+			 const struct probe_results *results)
 {
 	json_t *gpu = json_copy(json_array_get(scan->gpus, position));
 	char *identity = scan_identify(gpu);
 	const json_t *known = json_object_get(by_identity, identity);
-	bool usable = json_get_bool(known, "usable");
-	bool tried = json_get_int(knowledge->tried, identity, -1) == access_state(scan, position);
+	const char *reason = why_unusable(scan, position, known, results,
+					  json_object_get(results->tried, identity));
 
 	free(identity);
-	json_put(gpu, "usable", json_boolean(usable));
-	if (usable)
+	json_put(gpu, "usable", json_boolean(!reason));
+	json_put(gpu, "unusable_reason", json_string(reason));
+	if (json_get_bool(known, "usable"))
 		merge_add_runtime_facts(gpu, known);
-	else
-		json_put(gpu, "unusable_reason",
-			 json_string(why_unusable(scan, position, known, knowledge, tried)));
 	return gpu;
 }
 
@@ -142,17 +177,17 @@ static void append_gpu(json_t *gpus, json_t *physical, json_t *gpu)
 	json_decref(key);
 }
 
-static json_t *merge_gpus(const struct scan *scan, const struct knowledge *knowledge)
+static json_t *merge_gpus(const struct scan *scan, const struct probe_results *results)
 {
-	const json_t *earlier = json_object_get(knowledge->earlier, "gpus");
-	json_t *by_identity = index_by_identity(earlier), *physical = json_object();
+	const json_t *reported = json_object_get(results->report, "gpus");
+	json_t *by_identity = scan_index_by_identity(reported), *physical = json_object();
 	json_t *gpus = json_array(), *gpu;
 	size_t i;
 
 	for (i = 0; i < json_array_size(scan->gpus); i++)
-		append_gpu(gpus, physical, merge_gpu(scan, i, by_identity, knowledge));
+		append_gpu(gpus, physical, merge_gpu(scan, i, by_identity, results));
 	/* Under WSL2 the runtime has GPUs and there is no KFD. */
-	json_array_foreach(earlier, i, gpu)
+	json_array_foreach(reported, i, gpu)
 		if (!json_object_get(gpu, "kfd_node") && json_array_size(gpus) < GPUS_MAX)
 			append_gpu(gpus, physical, json_copy(gpu));
 	json_decref(by_identity);
@@ -160,11 +195,11 @@ static json_t *merge_gpus(const struct scan *scan, const struct knowledge *knowl
 	return gpus;
 }
 
-static void carry_list(json_t *inventory, const json_t *earlier, const char *key)
+static void carry_list(json_t *inventory, const json_t *report, const char *key)
 {
 	json_t *list = json_array();
 
-	json_array_extend(list, json_object_get(earlier, key));
+	json_array_extend(list, json_object_get(report, key));
 	json_put(inventory, key, list);
 }
 
@@ -177,22 +212,36 @@ json_t *merge_new_instance(void)
 	return json_sprintf("%016" PRIx64, random);
 }
 
-json_t *merge_inventory(const struct scan *scan, const struct knowledge *knowledge,
-			json_t *instance)
+static json_t *make_inventory(const struct scan *scan, const struct probe_results *results,
+			      json_t *instance)
 {
 	json_t *inventory = json_pack("{si sO si}", "schema", SCHEMA_VERSION, "instance", instance,
 				      "generation", 1);
-	json_t *gpus = merge_gpus(scan, knowledge);
+	json_t *gpus = merge_gpus(scan, results);
 	struct utsname system = { 0 };
 
 	uname(&system);
 	json_put(inventory, "hostname", json_text(system.nodename));
-	json_put(inventory, "runtime", json_incref(json_object_get(knowledge->earlier, "runtime")));
+	json_put(inventory, "runtime", json_incref(json_object_get(results->report, "runtime")));
 	json_put(inventory, "driver", json_incref(scan->driver));
-	json_put(inventory, "problems", diagnose(scan, knowledge, gpus));
-	carry_list(inventory, knowledge->earlier, "cpus");
-	carry_list(inventory, knowledge->earlier, "other_agents");
+	json_put(inventory, "problems", diagnose(scan, results, gpus));
+	carry_list(inventory, results->report, "cpus");
+	carry_list(inventory, results->report, "other_agents");
 	json_put(inventory, "links", links_resize(scan->links, json_array_size(gpus)));
 	json_put(inventory, "gpus", gpus);
+	return inventory;
+}
+
+/* Without /dev/kfd nothing runs, whatever the last probe found. */
+json_t *merge_inventory(const struct scan *scan, const struct probe_results *results,
+			json_t *instance)
+{
+	json_t *refusal = access_check_kfd(scan), *inventory;
+	struct probe_results current = *results;
+
+	if (refusal)
+		current.failure = refusal;
+	inventory = make_inventory(scan, &current, instance);
+	json_decref(refusal);
 	return inventory;
 }

@@ -1,249 +1,251 @@
 #include "daemon/inventory/node.h"
 
 #include "daemon/inventory/merge.h"
+#include "daemon/inventory/probe-plan.h"
+#include "daemon/inventory/scanner.h"
+#include "daemon/probe/prober.h"
 #include "proto/model/problem.h"
+#include "proto/util/alloc.h"
 #include "proto/util/json.h"
 #include "proto/util/log.h"
 
 #include <malloc.h>
 #include <sys/param.h>
 
-#define BACK_OFF_MIN_MS 5000
-#define BACK_OFF_MAX_MS 600000
-/* A GPU that is being repartitioned has no KFD node for a moment, and is not lost. */
-#define REPARTITION_GRACE_MS 2000
+struct node {
+	node_change_fn *on_change;
+	void *data;
+	struct scanner *scanner;
+	struct prober *prober;
+	struct probe_plan plan;
+	uv_timer_t probe_timer;
 
-static void schedule(struct node *node);
+	json_t *instance;
+	struct scan *scan;
+	const char *trouble; /* the scanner's */
+	struct probe_results results;
+	struct survey survey;
+	json_t *cards; /* the survey's */
+
+	json_t *trying;	      /* becomes results.tried when the running probe ends */
+	bool runtime_changed; /* since the last probe began */
+	bool awaits_scan;     /* a reload has been asked for, and its scan has yet to come */
+	bool needs_probe;
+
+	uint64_t probes_started, probes_failed, probe_started_at, last_probe_ms;
+};
 
 static uint64_t now(const struct node *node)
 {
-	return uv_now(node->timer.loop);
+	return uv_now(node->probe_timer.loop);
 }
 
-static bool awaits_driver(const struct node *node, const json_t *problem)
+static void replace(json_t **slot, json_t *value)
 {
-	const char *address = json_get_text(problem, "pci_address");
-
-	return problem_is_error(problem) && address && json_object_get(node->scan->cards, address);
+	json_decref(*slot);
+	*slot = value;
 }
 
-static void add_grace(const struct node *node, json_t *problems)
+static void on_probe_timer(uv_timer_t *timer)
 {
-	const json_t *problem;
-	size_t i;
+	struct node *node = timer->data;
 
-	json_array_foreach(problems, i, problem) {
-		if (!awaits_driver(node, problem))
-			continue;
-		json_array_insert_new(problems, 0,
-				      problem_new(PROBLEM_PROBE_PENDING,
-						  "the driver may be reloading or repartitioning a "
-						  "GPU; try again shortly"));
-		return;
-	}
+	probe_plan_started(&node->plan);
+	node->runtime_changed = false;
+	node->probes_started++;
+	node->probe_started_at = now(node);
+	node->trying = merge_list_tried(node->scan);
+	prober_start(node->prober);
 }
 
-static json_t *build_inventory(struct node *node)
+static void plan_next_probe(struct node *node)
 {
-	struct knowledge knowledge = { node->earlier, node->failure, node->tried };
-	json_t *json = merge_inventory(node->scan, &knowledge, node->instance);
-	json_t *problems = json_object_get(json, "problems");
+	uint64_t at = probe_plan_due_at(&node->plan, node->needs_probe);
 
-	node->has_new_gpu = problems_find(problems, PROBLEM_PROBE_PENDING) != NULL;
-	if (node->scan->cards)
-		seen_update(&node->seen, node->scan, problems);
-	if (node->grace_until && !node->has_new_gpu)
-		add_grace(node, problems);
-	node->trouble = node->scanner.trouble;
+	if (at == PROBE_NEVER || node->awaits_scan || prober_has_child(node->prober))
+		uv_timer_stop(&node->probe_timer);
+	else
+		uv_timer_start(&node->probe_timer, on_probe_timer, at - MIN(at, now(node)), 0);
+}
+
+static json_t *build_inventory(const struct node *node)
+{
+	json_t *json = merge_inventory(node->scan, &node->results, node->instance);
+
 	if (node->trouble)
-		json_array_append_new(problems, problem_new(PROBLEM_SYSFS_UNREADABLE,
-							    "the inventory may be out of date: %s",
-							    node->trouble));
+		json_array_append_new(json_object_get(json, "problems"),
+				      problem_new(PROBLEM_SYSFS_UNREADABLE,
+						  "the inventory may be out of date: %s",
+						  node->trouble));
 	return json;
 }
 
-/* Makes a new generation if anything has changed. */
-static void publish(struct node *node)
+static bool survey_is_current(const struct node *node, const json_t *inventory)
 {
-	struct inventory *old = node->inventory, *fresh;
-	json_int_t generation = old ? json_get_int(old->json, "generation", 0) : 0;
-	struct error err;
-	json_t *json;
+	const struct survey *survey = &node->survey;
 
-	if (!node->tried)
-		return;
-	json = build_inventory(node);
-	json_put(json, "generation", json_integer(generation));
-	json_decref(node->earlier);
-	if (old && json_equal(json, old->json)) {
-		node->earlier = json_incref(old->json);
+	return survey->inventory && json_equal(inventory, survey->inventory->json) &&
+	       json_equal(survey->cards, node->scan->cards) &&
+	       survey->driver_loaded == node->scan->has_topology &&
+	       survey->driver_in_flux == node->scan->driver_in_flux;
+}
+
+static void update_survey(struct node *node)
+{
+	struct inventory *old = node->survey.inventory, *fresh;
+	json_t *json = build_inventory(node);
+	struct error err;
+
+	node->needs_probe =
+		problems_find(json_object_get(json, "problems"), PROBLEM_PROBE_PENDING) ||
+		!merge_all_were_tried(node->scan, node->results.tried) ||
+		(node->results.failure && json_array_size(node->scan->gpus));
+	if (survey_is_current(node, json)) {
 		json_decref(json);
 		return;
 	}
-	json_put(json, "generation", json_integer(generation + 1));
-	node->earlier = json_incref(json);
 	if (inventory_new(json, &fresh, &err) < 0) {
 		log_error("cannot use the new inventory: %s", err.message);
 		return;
 	}
-	node->inventory = fresh;
-	node->config.on_change(node->config.data);
+	replace(&node->cards, json_incref(node->scan->cards));
+	node->survey = (struct survey){ fresh, node->cards, node->scan->has_topology,
+					node->scan->driver_in_flux };
+	node->on_change(node->data, &node->survey);
 	inventory_unref(old);
 }
 
-static void update(struct node *node)
+/* What an earlier probe found is dropped, so that the verdict is what a restart would give. */
+static bool confirm_failure(struct node *node)
 {
-	publish(node);
-	malloc_trim(0);
-	schedule(node);
+	if (!node->results.report ||
+	    !probe_plan_failure_is_confirmed(&node->plan, now(node),
+					     prober_has_child(node->prober)))
+		return false;
+	replace(&node->results.report, NULL);
+	node->results.outdated = false;
+	return true;
 }
 
-static void on_probe_result(struct prober *prober, json_t *inventory, json_t *failure)
+static void update(struct node *node, bool changed)
 {
-	struct node *node = prober->data;
+	changed |= confirm_failure(node);
+	if (changed && node->results.tried) {
+		merge_forget_absent(&node->results, node->scan);
+		update_survey(node);
+		malloc_trim(0);
+	}
+	plan_next_probe(node);
+}
 
-	node->probes.last_duration_ms = now(node) - node->probe_started_at;
-	node->probes.failed += failure != NULL;
-	json_decref(node->tried);
-	json_decref(node->failure);
-	node->tried = node->trying;
+static void on_probe_result(void *data, json_t *inventory, json_t *failure)
+{
+	const json_t *runtime = json_object_get(inventory, "runtime");
+	struct node *node = data;
+
+	probe_plan_ended(&node->plan, now(node), failure != NULL);
+	node->last_probe_ms = now(node) - node->probe_started_at;
+	node->probes_failed += failure != NULL;
+	replace(&node->results.tried, node->trying);
 	node->trying = NULL;
-	node->failure = failure;
-	node->back_off_ms =
-		failure ? MIN(MAX(node->back_off_ms * 2, BACK_OFF_MIN_MS), BACK_OFF_MAX_MS) : 0;
-	node->retry_at = now(node) + node->back_off_ms;
+	replace(&node->results.failure, failure);
+	if (!failure)
+		node->results.outdated = node->runtime_changed;
 	/* A probe that found no driver has nothing to put in place of what is known. */
-	if (json_object_get(inventory, "runtime")) {
-		json_decref(node->earlier);
-		node->earlier = json_incref(inventory);
+	if (runtime) {
+		replace(&node->results.report, json_incref(inventory));
+		scanner_watch_runtime(node->scanner, json_get_text(runtime, "path"));
 	}
 	json_decref(inventory);
-	/* Should a GPU be left unexplained even so, the next probe must not follow at once. */
-	node->retry_at =
-		MAX(node->retry_at, now(node) + MIN(node->config.settle_ms + 100, BACK_OFF_MIN_MS));
-	update(node);
+	update(node, true);
 }
 
-/* When the next probe is due, or UINT64_MAX. */
-static uint64_t probe_due_at(const struct node *node)
+static void take_scan(struct node *node, struct scan *scan)
 {
-	uint64_t settled_at = node->changed_at ? node->changed_at + node->config.settle_ms : 0;
-	bool changed_since = node->changed_at >= node->probe_started_at;
-
-	if (node->prober.run || node->reload_asked)
-		return UINT64_MAX;
-	if (!node->tried || node->probe_asked)
-		return 0;
-	if (node->has_new_gpu)
-		return changed_since ? settled_at : MAX(settled_at, node->retry_at);
-	if (node->failure && json_array_size(node->scan->gpus))
-		return MAX(settled_at, node->retry_at);
-	return UINT64_MAX;
+	if (node->scan && node->scan->fingerprint != scan->fingerprint)
+		probe_plan_gpus_changed(&node->plan, now(node));
+	if (node->scan && scan->incomplete)
+		scan_fill_gaps(scan, node->scan);
+	scan_free(node->scan);
+	node->scan = scan;
 }
 
-static void on_timer(uv_timer_t *timer)
+static void on_scanner_tick(void *data, const struct scanner_news *news)
 {
-	struct node *node = timer->data;
+	struct node *node = data;
+	bool changed = news->scan || news->runtime_changed || news->trouble != node->trouble;
 
-	if (node->grace_until && now(node) >= node->grace_until) {
-		node->grace_until = 0;
-		publish(node);
-	}
-	if (now(node) >= probe_due_at(node)) {
-		node->probe_asked = false;
-		node->probe_started_at = now(node);
-		node->probes.started++;
-		node->trying = merge_list_tried(node->scan);
-		prober_start(&node->prober);
-	}
-	schedule(node);
-}
-
-static void schedule(struct node *node)
-{
-	uint64_t at = MIN(probe_due_at(node), node->grace_until ? node->grace_until : UINT64_MAX);
-
-	if (at == UINT64_MAX)
-		uv_timer_stop(&node->timer);
-	else
-		uv_timer_start(&node->timer, on_timer, at - MIN(at, now(node)), 0);
-}
-
-static void note_change(struct node *node, const struct scan *scan)
-{
-	bool reloading = !scan->has_topology || scan->driver_in_flux;
-	uint64_t grace_ms =
-		MIN(node->config.settle_ms, reloading ? UINT64_MAX : REPARTITION_GRACE_MS);
-
-	node->changed_at = now(node);
-	/* A GPU that is already known to be missing gets no second grace. */
-	if (node->grace_until || json_array_size(scan->gpus) < json_array_size(node->scan->gpus))
-		node->grace_until = now(node) + grace_ms;
-}
-
-static void on_tick(struct scanner *scanner, struct scan *scan)
-{
-	struct node *node = scanner->data;
-
-	if (scan) {
-		if (node->scan && node->scan->fingerprint != scan->fingerprint)
-			note_change(node, scan);
-		scan_free(node->scan);
-		node->scan = scan;
-	} else if (!node->scan && scanner->trouble) {
+	if (news->scan)
+		take_scan(node, news->scan);
+	else if (!node->scan && news->trouble)
 		node->scan = scan_new_empty();
+	if (news->runtime_changed) {
+		probe_plan_runtime_changed(&node->plan, now(node));
+		node->runtime_changed = true;
+		node->results.outdated = node->results.report != NULL;
 	}
-	if (!node->scan)
-		return;
-	node->reload_asked &= !scan && !scanner->trouble;
-	if (scan || scanner->trouble != node->trouble)
-		update(node);
-	else
-		schedule(node); /* a child that outlived its deadline may have gone since */
+	node->trouble = news->trouble;
+	if (news->scan || news->trouble)
+		node->awaits_scan = false;
+	if (node->scan)
+		update(node, changed);
 }
 
-int node_start(struct node *node, uv_loop_t *loop, const struct node_config *config)
+int node_new(uv_loop_t *loop, const struct node_settings *settings, node_change_fn *on_change,
+	     void *data, struct node **out)
 {
-	int r;
+	struct node *node = xcalloc(1, sizeof(*node));
+	int r = prober_new(loop, settings->probe_timeout_ms, on_probe_result, node, &node->prober);
 
-	*node = (struct node){
-		.config = *config,
-		.scanner = { .on_tick = on_tick, .data = node },
-		.prober = { .loop = loop, config->probe_timeout_ms, on_probe_result, node },
-	};
-	r = prober_init(&node->prober);
-	if (r < 0)
+	if (r < 0) {
+		free(node);
 		return r;
+	}
+	node->on_change = on_change;
+	node->data = data;
 	node->instance = merge_new_instance();
-	seen_init(&node->seen, config->socket_path);
-	uv_timer_init(loop, &node->timer);
-	node->timer.data = node;
-	scanner_start(&node->scanner, loop);
+	probe_plan_init(&node->plan, settings->settle_ms, settings->period_ms);
+	uv_timer_init(loop, &node->probe_timer);
+	node->probe_timer.data = node;
+	node->scanner = scanner_new(loop, settings->period_ms, on_scanner_tick, node);
+	*out = node;
 	return 0;
 }
 
-void node_reload(struct node *node)
+static void on_closed(uv_handle_t *timer)
 {
-	seen_reload(&node->seen);
-	node->reload_asked = node->probe_asked = true;
-	scanner_force(&node->scanner);
+	struct node *node = timer->data;
+
+	inventory_unref(node->survey.inventory);
+	scan_free(node->scan);
+	json_decref(node->cards);
+	json_decref(node->instance);
+	json_decref(node->results.report);
+	json_decref(node->results.failure);
+	json_decref(node->results.tried);
+	json_decref(node->trying);
+	free(node);
 }
 
 void node_close(struct node *node)
 {
-	uv_close((uv_handle_t *)&node->timer, NULL);
-	scanner_close(&node->scanner);
-	prober_close(&node->prober);
+	scanner_close(node->scanner);
+	prober_close(node->prober);
+	uv_close((uv_handle_t *)&node->probe_timer, on_closed);
 }
 
-void node_free(struct node *node)
+void node_reload(struct node *node)
 {
-	inventory_unref(node->inventory);
-	seen_free(&node->seen);
-	scan_free(node->scan);
-	json_decref(node->instance);
-	json_decref(node->earlier);
-	json_decref(node->failure);
-	json_decref(node->tried);
-	json_decref(node->trying);
+	probe_plan_ask(&node->plan);
+	node->awaits_scan = true;
+	scanner_force(node->scanner);
+}
+
+void node_add_stats(const struct node *node, json_t *stats)
+{
+	json_object_set(stats, "instance", node->instance);
+	json_put(stats, "probes", json_integer((json_int_t)node->probes_started));
+	json_put(stats, "probe_failures", json_integer((json_int_t)node->probes_failed));
+	if (node->results.tried)
+		json_put(stats, "last_probe_ms", json_integer((json_int_t)node->last_probe_ms));
 }

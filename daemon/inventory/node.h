@@ -1,50 +1,26 @@
-/* The node's current inventory, and the rules for when the runtime is asked again. */
+/* Keeps the node's survey up to date, from the scanner's scans and the probes' answers. */
 #pragma once
 
-#include "daemon/inventory/scanner.h"
-#include "daemon/inventory/seen.h"
-#include "daemon/probe/prober.h"
-#include "proto/model/inventory.h"
+#include "daemon/inventory/survey.h"
 
-struct node_config {
-	uint64_t probe_timeout_ms;
-	uint64_t settle_ms;
-	const char *socket_path;
-	void (*on_change)(void *data); /* node->inventory is new */
-	void *data;
+#include <uv.h>
+
+struct node;
+
+struct node_settings {
+	uint64_t probe_timeout_ms, settle_ms, period_ms;
 };
 
-struct node {
-	struct inventory *inventory; /* NULL until the first probe has ended */
-	struct {
-		uint64_t started, failed, last_duration_ms;
-	} probes;
+/* There is a new survey. The first comes when the first probe has ended. */
+typedef void node_change_fn(void *data, const struct survey *survey);
 
-	struct node_config config;
-	struct scanner scanner;
-	struct prober prober;
-	struct seen seen;
-	uv_timer_t timer;
-	json_t *instance;
-	struct scan *scan;
-	const char *trouble;	   /* the scanner's, as last published */
-	json_t *earlier, *failure; /* see struct knowledge */
-	json_t *tried, *trying;
+/* A survey lasts until the next. Fails only if the daemon's own program cannot be found. */
+int node_new(uv_loop_t *loop, const struct node_settings *settings, node_change_fn *on_change,
+	     void *data, struct node **out);
+void node_close(struct node *node);
 
-	/* Times on the loop's clock. */
-	uint64_t changed_at, probe_started_at;
-	uint64_t retry_at, back_off_ms;
-	uint64_t grace_until; /* for a GPU that the driver may bring back; 0 if there is none */
-	bool reload_asked;    /* and the scan for it has yet to come */
-	bool probe_asked;
-	bool has_new_gpu;
-};
-
-int node_start(struct node *node, uv_loop_t *loop, const struct node_config *config);
-
-/* For SIGHUP: reads the list of seen GPUs and sysfs again, and probes at once. */
+/* Reads sysfs again, and then probes at once. */
 void node_reload(struct node *node);
 
-/* Call node_free() once the loop has run out. */
-void node_close(struct node *node);
-void node_free(struct node *node);
+/* Adds "instance" and the counts of probes to a result of the method stats. */
+void node_add_stats(const struct node *node, json_t *stats);

@@ -33,10 +33,49 @@ bool pci_is_instinct(json_int_t chip_id)
 	return false;
 }
 
-static json_t *read_card(int device)
+bool pci_gpu_is_instinct(const json_t *cards, const json_t *gpu)
+{
+	const char *address = json_get_text(gpu, "pci_address");
+
+	return pci_is_instinct(json_get_int(gpu, "chip_id", 0)) ||
+	       (address && json_get_bool(json_object_get(cards, address), "instinct"));
+}
+
+/* The name of the card's driver as a JSON string, or NULL if it has none. */
+static json_t *read_driver(const char *address)
+{
+	char link[PATH_MAX], driver[PATH_MAX] = "";
+
+	snprintf(link, sizeof(link), SYSFS_PCI_DEVICES "/%s/driver", address);
+	return readlink(link, driver, sizeof(driver) - 1) > 0 ? json_text(basename(driver)) : NULL;
+}
+
+bool pci_has_other_driver(const json_t *card)
+{
+	return json_object_get(card, "driver") && !json_is(card, "driver", "amdgpu");
+}
+
+bool pci_drivers_changed(const json_t *cards)
+{
+	const char *address;
+	bool changed = false;
+	json_t *card;
+
+	json_object_foreach((json_t *)cards, address, card) {
+		json_t *before = json_object_get(card, "driver"), *now;
+
+		if (json_is(card, "driver", "amdgpu"))
+			continue;
+		now = read_driver(address);
+		changed |= (before || now) && !json_equal(before, now);
+		json_decref(now);
+	}
+	return changed;
+}
+
+static json_t *read_card(int device, const char *address)
 {
 	uint64_t vendor, class, chip_id = 0;
-	char driver[PATH_MAX] = "";
 	json_t *card;
 
 	if (sysfs_read_u64(device, "vendor", &vendor) < 0 || vendor != VENDOR_AMD_GRAPHICS ||
@@ -47,8 +86,7 @@ static json_t *read_card(int device)
 	/* Only Instinct cards call themselves accelerators, which covers those newer than us. */
 	card = json_pack("{sb}", "instinct",
 			 class >> 16 == CLASS_ACCELERATOR || pci_is_instinct((uint16_t)chip_id));
-	if (readlinkat(device, "driver", driver, sizeof(driver) - 1) > 0)
-		json_put(card, "driver", json_text(basename(driver)));
+	json_put(card, "driver", read_driver(address));
 	return card;
 }
 
@@ -75,7 +113,8 @@ json_t *pci_scan_cards(void)
 	for (size_t offset = 0; offset < names.len; offset += sizeof(name)) {
 		int device = sysfs_open_dir(dirfd(bus), names.data + offset);
 
-		json_put(cards, names.data + offset, device < 0 ? NULL : read_card(device));
+		json_put(cards, names.data + offset,
+			 device < 0 ? NULL : read_card(device, names.data + offset));
 		sysfs_close(device);
 	}
 	closedir(bus);
@@ -108,9 +147,10 @@ static bool is_partitioned(const json_t *gpus, const json_t *gpu)
 	return mode && strcmp(mode, "SPX") != 0;
 }
 
-void pci_describe_gpus(json_t *gpus, const json_t *cards)
+bool pci_describe_gpus(json_t *gpus, const json_t *cards)
 {
 	json_t *files = json_object(), *gpu;
+	bool incomplete;
 	size_t i;
 
 	json_array_foreach(gpus, i, gpu) {
@@ -120,10 +160,12 @@ void pci_describe_gpus(json_t *gpus, const json_t *cards)
 		json_put(files, json_get_text(gpu, "pci_address"), json_object());
 	}
 	pci_files_read(files);
+	incomplete = false;
 	json_array_foreach(gpus, i, gpu) {
 		json_object_update(gpu, json_object_get(files, json_get_text(gpu, "pci_address")));
 		if (!json_object_get(gpu, "partition") && is_partitioned(gpus, gpu))
 			json_put(gpu, "partition", json_integer(0));
 	}
 	json_decref(files);
+	return incomplete;
 }

@@ -81,7 +81,7 @@ uint64_t scan_fingerprint(enum scan_depth depth)
 		hash_file(AT_FDCWD, MODULE "/initstate"),
 		hash_folder(SYSFS_PCI_DEVICES, NULL),
 		hash_folder("/sys/bus/pci/drivers/amdgpu", NULL),
-		hash_folder("/sys/bus/pci/drivers/vfio-pci", NULL),
+		hash_folder("/sys/class/infiniband", NULL),
 		hash_folder("/dev/dri", depth == SCAN_DEEP ? hash_device : NULL),
 		(uint64_t)access_error(KFD_DEVICE),
 		uname(&system) < 0 ? 0 : hash_bytes(system.nodename, strlen(system.nodename)),
@@ -144,7 +144,7 @@ static struct scan *scan_once(void)
 	scan->incomplete = r > 0;
 	sysfs_close(topology);
 	scan->cards = pci_scan_cards();
-	pci_describe_gpus(scan->gpus, scan->cards);
+	scan->incomplete |= pci_describe_gpus(scan->gpus, scan->cards);
 	read_driver(scan);
 	check_access(KFD_DEVICE, &scan->kfd);
 	scan->render_nodes = xcalloc(json_array_size(scan->gpus), sizeof(*scan->render_nodes));
@@ -170,6 +170,20 @@ struct scan *scan_take(void)
 	return NULL;
 }
 
+void scan_fill_gaps(struct scan *scan, const struct scan *earlier)
+{
+	json_t *by_identity = scan_index_by_identity(earlier->gpus), *gpu;
+	size_t i;
+
+	json_array_foreach(scan->gpus, i, gpu) {
+		char *identity = scan_identify(gpu);
+
+		json_object_update_missing(gpu, json_object_get(by_identity, identity));
+		free(identity);
+	}
+	json_decref(by_identity);
+}
+
 void scan_free(struct scan *scan)
 {
 	if (!scan)
@@ -191,4 +205,19 @@ char *scan_identify(const json_t *gpu)
 	array_foreach(key, keys)
 		buffer_add_json_member(&name, *key, json_object_get(gpu, *key));
 	return buffer_text(&name);
+}
+
+json_t *scan_index_by_identity(const json_t *gpus)
+{
+	json_t *index = json_object(), *gpu;
+	size_t i;
+
+	json_array_foreach(gpus, i, gpu) {
+		char *identity = scan_identify(gpu);
+
+		if (json_object_get(gpu, "kfd_node"))
+			json_object_set(index, identity, gpu);
+		free(identity);
+	}
+	return index;
 }

@@ -30,12 +30,18 @@ enum scan_depth {
 /* A cheap hash that changes whenever a new scan would find other GPUs, cards or devices. */
 uint64_t scan_fingerprint(enum scan_depth depth);
 
-/* Both may block. NULL if the process is out of descriptors. */
+/* This may block, as may the fingerprint. NULL if the process is out of descriptors. */
 struct scan *scan_take(void);
 
 /* What stands in for a scan that cannot be had. */
 struct scan *scan_new_empty(void);
 void scan_free(struct scan *scan); /* accepts NULL */
 
+/* Where a GPU's file could not be read this time, keeps what the @earlier scan had. */
+void scan_fill_gaps(struct scan *scan, const struct scan *earlier);
+
 /* A name for a GPU record that changes if it is repartitioned or replaced. The caller frees it. */
 char *scan_identify(const json_t *gpu);
+
+/* A new object that has, under that name, each of @gpus that has a KFD node. */
+json_t *scan_index_by_identity(const json_t *gpus);

@@ -1,4 +1,3 @@
 libdaemon_a_SOURCES += \
 	daemon/monitor/held-files.c daemon/monitor/held-files.h \
-	daemon/monitor/monitor.c daemon/monitor/monitor.h \
 	daemon/monitor/sensors.c daemon/monitor/sensors.h

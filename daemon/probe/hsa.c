@@ -1,5 +1,6 @@
 #include "daemon/probe/hsa.h"
 
+#include "daemon/probe/runtime-files.h"
 #include "proto/util/text.h"
 
 #include <dlfcn.h>
@@ -8,8 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#define SONAME "libhsa-runtime64.so.1"
 
 static bool distorts_view(const char *entry)
 {
@@ -33,29 +32,30 @@ static void clean_environment(void)
 	*kept = NULL;
 }
 
-/* Adds the cause to @causes if there is such a file and it does not load. */
-static void *try_prefix(const char *prefix, struct buffer *causes)
+/* The first that loads. One that is there and does not load adds its cause to @causes. */
+static void *open_installed(struct buffer *causes)
 {
-	char path[PATH_MAX];
-	void *library;
+	json_t *paths = runtime_files_installed();
+	void *library = NULL;
 
-	snprintf(path, sizeof(path), "%s/lib/" SONAME, prefix);
-	if (access(path, F_OK) < 0)
-		return NULL;
-	library = dlopen(path, RTLD_NOW);
-	if (!library)
-		buffer_printf(causes, "%s; ", dlerror());
+	for (size_t i = 0; !library && i < json_array_size(paths); i++) {
+		const char *path = json_string_value(json_array_get(paths, i));
+
+		if (access(path, F_OK) == 0 && !(library = dlopen(path, RTLD_NOW)))
+			buffer_printf(causes, "%s; ", dlerror());
+	}
+	json_decref(paths);
 	return library;
 }
 
 /* A distribution's copy comes last, since it is often too old for the GPUs. */
 static void *open_library(struct error *err)
 {
-	const char *chosen = getenv("HSA_RUNTIME_LIB"), *prefix = getenv("ROCM_PATH");
+	const char *chosen = runtime_files_chosen();
 	struct buffer causes = { 0 };
-	void *library = NULL;
+	void *library;
 
-	if (chosen && *chosen) {
+	if (chosen) {
 		library = dlopen(chosen, RTLD_NOW);
 		if (!library)
 			error_format(err,
@@ -64,12 +64,9 @@ static void *open_library(struct error *err)
 				     dlerror());
 		return library;
 	}
-	if (prefix && *prefix)
-		library = try_prefix(prefix, &causes);
+	library = open_installed(&causes);
 	if (!library)
-		library = try_prefix("/opt/rocm", &causes);
-	if (!library)
-		library = dlopen(SONAME, RTLD_NOW);
+		library = dlopen(RUNTIME_SONAME, RTLD_NOW);
 	if (!library)
 		error_format(err,
 			     "cannot load the HSA runtime: %s%s; install ROCm (Debian: "
@@ -100,9 +97,10 @@ int hsa_load(struct hsa *hsa, struct error *err)
 	if (BIND(init) && BIND(system_get_info) && BIND(iterate_agents) && BIND(agent_get_info) &&
 	    BIND(agent_iterate_isas) && BIND(isa_get_info_alt))
 		return 0;
-	return error_set(err, -ENOENT,
-			 "%s is no HSA runtime, as it lacks %s; point HSA_RUNTIME_LIB at " SONAME,
-			 hsa->path, last);
+	return error_set(
+		err, -ENOENT,
+		"%s is no HSA runtime, as it lacks %s; point HSA_RUNTIME_LIB at " RUNTIME_SONAME,
+		hsa->path, last);
 }
 
 const char *hsa_describe(const struct hsa *hsa, hsa_status_t status, struct error *room)

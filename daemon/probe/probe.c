@@ -1,6 +1,7 @@
 #include "daemon/probe/probe.h"
 
-#include "daemon/inventory/diagnose.h"
+#include "daemon/inventory/access.h"
+#include "daemon/inventory/merge.h"
 #include "daemon/probe/agents.h"
 #include "daemon/probe/join.h"
 #include "daemon/probe/system.h"
@@ -41,7 +42,7 @@ static json_t *read_started_runtime(struct hsa *hsa, const struct scan *scan, js
 	if (agents_read(hsa, report, &err) < 0)
 		return problem_new(PROBLEM_AGENT_QUERY_FAILED, "%s", err.message);
 	agents = json_object_get(report, "gpus");
-	if (!json_array_size(agents) && (problem = diagnose_access(scan)))
+	if (!json_array_size(agents) && (problem = access_check_all(scan)))
 		return problem;
 	runtime = system_read(hsa, agents, scan->gpus);
 	json_put(report, "runtime", runtime);
@@ -76,7 +77,7 @@ static json_t *ask_runtime(const struct scan *scan, json_t *report)
 	status = hsa.init();
 	if (status == HSA_STATUS_SUCCESS)
 		return read_started_runtime(&hsa, scan, report);
-	problem = diagnose_access(scan);
+	problem = access_check_all(scan);
 	/* That is how the runtime says "no driver", which the scan has found out too. */
 	if (problem || (!scan->has_topology && status == HSA_STATUS_ERROR_OUT_OF_RESOURCES))
 		return problem;
@@ -103,7 +104,7 @@ _Noreturn void probe_main(void)
 {
 	FILE *out = isolate();
 	struct scan *scan = out ? scan_take() : NULL;
-	struct knowledge knowledge = { 0 };
+	struct probe_results results = { 0 };
 	json_t *report = json_object();
 	struct buffer text = { 0 };
 
@@ -111,16 +112,15 @@ _Noreturn void probe_main(void)
 		log_error("cannot probe: no standard output, or too few file descriptors");
 		_exit(EXIT_FAILURE);
 	}
-	knowledge.failure = ask_runtime(scan, report);
-	knowledge.earlier = knowledge.failure ? NULL : report;
-	knowledge.tried = merge_list_tried(scan);
-	buffer_add_json(&text, merge_inventory(scan, &knowledge, merge_new_instance()));
+	results.failure = ask_runtime(scan, report);
+	results.report = results.failure ? NULL : report;
+	results.tried = merge_list_tried(scan);
+	buffer_add_json(&text, merge_inventory(scan, &results, merge_new_instance()));
 	buffer_putc(&text, '\n');
 	if (fwrite(text.data, 1, text.len, out) != text.len || fflush(out)) {
 		log_errno(-errno, "cannot write the inventory");
 		_exit(EXIT_FAILURE);
 	}
-	/* No hsa_shut_down(), and no destructors: they free nothing that exit does not, and can
-	 * hang. */
+	/* hsa_shut_down() and the destructors can hang, and free nothing that exit does not. */
 	_exit(EXIT_SUCCESS);
 }

@@ -6,24 +6,34 @@
 #include "proto/util/json.h"
 #include "proto/util/text.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 /* The inventory of GPUS_MAX GPUs is under 5 MiB. */
 #define OUTPUT_BYTES_MAX (8 << 20)
 /* Of stderr, which is read only for its last line. */
-#define NOISE_BYTES_MAX (8 << 20)
-#define NOISE_KEPT_BYTES 200
+#define STDERR_BYTES_MAX (8 << 20)
+#define STDERR_KEPT_BYTES 200
 /* A child stuck in the kernel ignores SIGKILL, and must not hold up our own exit. */
 #define REAP_WAIT_MS 1000
 
+struct prober {
+	uv_loop_t *loop;
+	uint64_t timeout_ms;
+	prober_result_fn *on_result;
+	void *data;
+	char executable[PATH_MAX];
+	struct probe_run *run; /* until the child has been reaped */
+};
+
 struct probe_run {
-	struct prober *prober;
+	struct prober *prober; /* NULL once that has been closed */
 	uv_process_t process;
-	uv_pipe_t out, noise;
+	uv_pipe_t out, errors;
 	uv_timer_t deadline;
 	int handles;
-	struct buffer output, last_noise;
-	size_t noise_bytes;
+	struct buffer output, last_errors;
+	size_t error_bytes;
 	bool reported, exited, output_ended;
 	int64_t status;
 	int signal;
@@ -36,16 +46,17 @@ static void on_closed(uv_handle_t *handle)
 	if (--run->handles)
 		return;
 	buffer_free(&run->output);
-	buffer_free(&run->last_noise);
+	buffer_free(&run->last_errors);
 	free(run);
 }
 
 static void close_run(struct probe_run *run)
 {
-	run->prober->run = NULL;
+	if (run->prober)
+		run->prober->run = NULL;
 	uv_close((uv_handle_t *)&run->process, on_closed);
 	uv_close((uv_handle_t *)&run->out, on_closed);
-	uv_close((uv_handle_t *)&run->noise, on_closed);
+	uv_close((uv_handle_t *)&run->errors, on_closed);
 	uv_close((uv_handle_t *)&run->deadline, on_closed);
 }
 
@@ -60,19 +71,19 @@ static void abandon(struct probe_run *run, json_t *problem)
 	run->reported = run->output_ended = true;
 	uv_timer_stop(&run->deadline);
 	uv_read_stop((uv_stream_t *)&run->out);
-	uv_read_stop((uv_stream_t *)&run->noise);
+	uv_read_stop((uv_stream_t *)&run->errors);
 	buffer_free(&run->output);
 	if (run->exited)
 		close_run(run);
 	else
 		kill_group(run);
 	if (problem)
-		run->prober->on_result(run->prober, NULL, problem);
+		run->prober->on_result(run->prober->data, NULL, problem);
 }
 
 static json_t *describe_death(struct probe_run *run)
 {
-	char *noise = text_trim(buffer_text(&run->last_noise)), *line = strrchr(noise, '\n');
+	char *errors = text_trim(buffer_text(&run->last_errors)), *line = strrchr(errors, '\n');
 	struct error how;
 
 	if (run->signal)
@@ -84,7 +95,7 @@ static json_t *describe_death(struct probe_run *run)
 		PROBLEM_PROBE_CRASHED,
 		"the probe crashed in the runtime and %s%s%s; run 'gpuinfod --probe' to see "
 		"more, and check that the runtime suits the driver",
-		how.message, *noise ? ", after saying: " : "", line ? line + 1 : noise);
+		how.message, *errors ? ", after saying: " : "", line ? line + 1 : errors);
 }
 
 /* Returns the inventory, or else sets *problem. */
@@ -125,13 +136,13 @@ static void finish_if_over(struct probe_run *run)
 	else
 		inventory = read_output(run, &problem);
 	buffer_free(&run->output);
-	prober->on_result(prober, inventory, problem);
+	prober->on_result(prober->data, inventory, problem);
 }
 
 static void on_alloc(uv_handle_t *handle, size_t suggested, uv_buf_t *buf)
 {
 	struct probe_run *run = handle->data;
-	struct buffer *into = handle == (uv_handle_t *)&run->out ? &run->output : &run->last_noise;
+	struct buffer *into = handle == (uv_handle_t *)&run->out ? &run->output : &run->last_errors;
 
 	*buf = uv_buf_init(buffer_reserve(into, suggested), (unsigned int)suggested);
 }
@@ -147,11 +158,11 @@ static void on_read(uv_stream_t *stream, ssize_t len, const uv_buf_t *buf UNUSED
 		finish_if_over(run);
 		return;
 	}
-	(is_output ? &run->output : &run->last_noise)->len += (size_t)len;
-	run->noise_bytes += is_output ? 0 : (size_t)len;
-	if (run->last_noise.len > NOISE_KEPT_BYTES)
-		buffer_consume(&run->last_noise, run->last_noise.len - NOISE_KEPT_BYTES);
-	if (run->output.len > OUTPUT_BYTES_MAX || run->noise_bytes > NOISE_BYTES_MAX)
+	(is_output ? &run->output : &run->last_errors)->len += (size_t)len;
+	run->error_bytes += is_output ? 0 : (size_t)len;
+	if (run->last_errors.len > STDERR_KEPT_BYTES)
+		buffer_consume(&run->last_errors, run->last_errors.len - STDERR_KEPT_BYTES);
+	if (run->output.len > OUTPUT_BYTES_MAX || run->error_bytes > STDERR_BYTES_MAX)
 		abandon(run,
 			problem_new(PROBLEM_PROBE_GARBLED,
 				    "the probe printed without end, and was killed; run 'gpuinfod "
@@ -181,10 +192,25 @@ static void on_deadline(uv_timer_t *timer)
 			    (double)run->prober->timeout_ms / 1000));
 }
 
-int prober_init(struct prober *prober)
+int prober_new(uv_loop_t *loop, uint64_t timeout_ms, prober_result_fn *on_result, void *data,
+	       struct prober **out)
 {
+	struct prober *prober = xmalloc(sizeof(*prober));
+	int r;
+
+	*prober = (struct prober){ loop, timeout_ms, on_result, .data = data };
 	/* Resolved now, since /proc/self/exe would point at a deleted file after an upgrade. */
-	return uv_exepath(prober->executable, &(size_t){ sizeof(prober->executable) });
+	r = uv_exepath(prober->executable, &(size_t){ sizeof(prober->executable) });
+	if (r < 0)
+		free(prober);
+	else
+		*out = prober;
+	return r;
+}
+
+bool prober_has_child(const struct prober *prober)
+{
+	return prober->run != NULL;
 }
 
 static int spawn(struct probe_run *run)
@@ -192,7 +218,7 @@ static int spawn(struct probe_run *run)
 	uv_stdio_container_t stdio[] = {
 		{ .flags = UV_IGNORE },
 		{ UV_CREATE_PIPE | UV_WRITABLE_PIPE, .data.stream = (uv_stream_t *)&run->out },
-		{ UV_CREATE_PIPE | UV_WRITABLE_PIPE, .data.stream = (uv_stream_t *)&run->noise },
+		{ UV_CREATE_PIPE | UV_WRITABLE_PIPE, .data.stream = (uv_stream_t *)&run->errors },
 	};
 	uv_process_options_t options = {
 		.exit_cb = on_child_exit,
@@ -215,9 +241,9 @@ void prober_start(struct prober *prober)
 	run->prober = prober;
 	run->handles = 4;
 	uv_pipe_init(prober->loop, &run->out, false);
-	uv_pipe_init(prober->loop, &run->noise, false);
+	uv_pipe_init(prober->loop, &run->errors, false);
 	uv_timer_init(prober->loop, &run->deadline);
-	run->process.data = run->out.data = run->noise.data = run->deadline.data = run;
+	run->process.data = run->out.data = run->errors.data = run->deadline.data = run;
 	r = spawn(run);
 	if (r < 0) {
 		run->exited = true;
@@ -229,7 +255,7 @@ void prober_start(struct prober *prober)
 		return;
 	}
 	uv_read_start((uv_stream_t *)&run->out, on_alloc, on_read);
-	uv_read_start((uv_stream_t *)&run->noise, on_alloc, on_read);
+	uv_read_start((uv_stream_t *)&run->errors, on_alloc, on_read);
 	uv_timer_start(&run->deadline, on_deadline, prober->timeout_ms, 0);
 }
 
@@ -242,6 +268,9 @@ void prober_close(struct prober *prober)
 {
 	if (prober->run)
 		abandon(prober->run, NULL);
-	if (prober->run)
+	if (prober->run) {
+		prober->run->prober = NULL;
 		uv_timer_start(&prober->run->deadline, on_reap_timeout, REAP_WAIT_MS, 0);
+	}
+	free(prober);
 }

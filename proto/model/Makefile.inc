@@ -5,3 +5,6 @@ libproto_a_SOURCES += \
 	proto/model/problem.c proto/model/problem.h \
 	proto/model/selection.c proto/model/selection.h \
 	proto/model/where.c proto/model/where.h
+libproto_a_SOURCES += \
+	proto/model/pci-address.c proto/model/pci-address.h \
+	proto/model/verdict.c proto/model/verdict.h

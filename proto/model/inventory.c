@@ -152,6 +152,46 @@ json_t *inventory_new_result(const struct inventory *inventory)
 	return json_copy_members(json_object(), inventory->json, inventory_head_keys);
 }
 
+const struct gpu *inventory_find_card(const struct inventory *inventory, const char *pci_address)
+{
+	for (size_t i = 0; i < inventory->gpu_count; i++)
+		if (json_is(inventory->gpus[i].json, "pci_address", pci_address))
+			return &inventory->gpus[i];
+	return NULL;
+}
+
+json_t *inventory_list_partitions(const struct inventory *inventory, const char *pci_address)
+{
+	const struct gpu *first = inventory_find_card(inventory, pci_address);
+	json_t *indices = first ? json_array() : NULL;
+
+	for (size_t i = 0; first && i < inventory->gpu_count; i++)
+		if (inventory->gpus[i].physical == first->physical)
+			json_array_append_new(indices, json_integer((json_int_t)i));
+	return indices;
+}
+
+int inventory_resolve_card(const struct inventory *inventory, const json_t *gpu,
+			   char pci_address[PCI_ADDRESS_MAX], struct error *err)
+{
+	const char *text = json_string_value(gpu);
+	json_int_t index = json_integer_value(gpu);
+
+	if (json_is_integer(gpu) && (index < 0 || index >= (json_int_t)inventory->gpu_count))
+		return error_set(err, -EINVAL,
+				 "there is no GPU %lld; name one that is gone by its PCI address",
+				 index);
+	if (json_is_integer(gpu))
+		text = json_get_text(inventory->gpus[index].json, "pci_address");
+	if (json_is_integer(gpu) && !text)
+		return error_set(err, -EINVAL, "the PCI address of GPU %lld is not known", index);
+	if (!text || !pci_address_parse(text, pci_address))
+		return error_set(
+			err, -EINVAL,
+			"name a GPU by its index, or by a PCI address such as 0000:03:00.0");
+	return 0;
+}
+
 bool inventory_is_pending(const struct inventory *inventory)
 {
 	return problems_find(inventory->problems, PROBLEM_PROBE_PENDING) != NULL;

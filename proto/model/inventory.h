@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proto/model/field.h"
+#include "proto/model/pci-address.h"
 #include "proto/rocm/target.h"
 #include "proto/util/error.h"
 
@@ -38,6 +39,19 @@ extern const char *const inventory_head_keys[];
 
 /* A new object with those members, for a method to add its own to. */
 json_t *inventory_new_result(const struct inventory *inventory);
+
+/* The first partition of the physical GPU at @pci_address, or NULL. */
+const struct gpu *inventory_find_card(const struct inventory *inventory, const char *pci_address);
+
+/* The indices of all its partitions as a new array, or NULL if there is no such GPU. */
+json_t *inventory_list_partitions(const struct inventory *inventory, const char *pci_address);
+
+/*
+ * Gives the address of the card that @gpu names, by an index or by its address. A card that is
+ * gone has only the latter. Returns 0 or -EINVAL.
+ */
+int inventory_resolve_card(const struct inventory *inventory, const json_t *gpu,
+			   char pci_address[PCI_ADDRESS_MAX], struct error *err);
 
 /* Whether the runtime is yet to be asked about the node as it now is. */
 bool inventory_is_pending(const struct inventory *inventory);

@@ -81,7 +81,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct scan *scan = scan_new_empty();
 	json_t *instance = json_string("fuzz");
-	struct knowledge knowledge = { 0 };
+	struct probe_results results = { 0 };
 	struct inventory *inventory = NULL;
 	struct error err;
 
@@ -92,7 +92,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	assert(scan->has_topology);
 	scan->cards = json_object();
 	scan->render_nodes = xcalloc(json_array_size(scan->gpus), sizeof(*scan->render_nodes));
-	inventory_new(merge_inventory(scan, &knowledge, instance), &inventory, &err);
+	inventory_new(merge_inventory(scan, &results, instance), &inventory, &err);
 	assert(inventory);
 	ask_everything(inventory);
 	inventory_unref(inventory);

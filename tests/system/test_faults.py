@@ -71,7 +71,9 @@ def test_no_descriptor_at_all(lab):
             daemon.process.send_signal(signal.SIGHUP)
             wait_until(lambda: {"sysfs_unreadable", "probe_not_started"} <= set(codes(old)))
             assert uuids(old) == before and old.call("health")["healthy"] is False
-            assert not any("busy_percent" in gpu for gpu in old.call("status")["gpus"])
+            assert not any(
+                "busy_percent" in gpu for gpu in old.call("status", max_age_ms=0)["gpus"]
+            )
             time.sleep(1)
             assert cpu_seconds(daemon.pid) - cpu < (time.monotonic() - start) / 2, "it spins"
         assert "result" in new.receive()

@@ -86,13 +86,13 @@ def test_no_permission(lab, runtime, device, code):
     probe_failed(daemon, code, device, group_of(node, device))
 
 
-def test_runtime_not_found(lab):
-    daemon = lab.start("mi210", HSA_RUNTIME_LIB="/no/such/library.so")
-    probe_failed(daemon, "runtime_not_found", "/no/such/library.so")
-
-
-def test_library_is_no_runtime(lab):
-    probe_failed(lab.start("mi210", HSA_RUNTIME_LIB="libm.so.6"), "runtime_not_found", "hsa_init")
+@pytest.mark.parametrize(
+    "library, mention", [("/no/such/library.so",) * 2, ("libm.so.6", "hsa_init")]
+)
+def test_runtime_not_found(lab, library, mention):
+    daemon = lab.start("mi210", HSA_RUNTIME_LIB=library)
+    problem(daemon, "runtime_not_found", "warning", mention)
+    assert usable(daemon) == [True] and "runtime" not in daemon.call("query")
 
 
 def test_hsa_init_fails(lab, runtime):

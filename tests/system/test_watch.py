@@ -1,12 +1,9 @@
 import json
 import subprocess
-import time
 
 from harness.process import TIMEOUT, wait_until
 from harness.rpc import request
 from sim.node import built
-
-POLL_SECONDS = 2
 
 
 def watch(lab, daemon, *args):
@@ -23,7 +20,7 @@ def watch(lab, daemon, *args):
 
 
 def test_each_kind_of_change_is_announced_once(lab):
-    daemon = lab.start("mi210-x8", "--settle", "0")
+    daemon = lab.start("mi210-x8", "--settle", "0", "--interval", "0.05")
     with daemon.connect() as client:
         first = client.call("subscribe")
         assert (first["healthy"], first["gpu_count"], first["changes"]) == (True, 8, [])
@@ -32,7 +29,7 @@ def test_each_kind_of_change_is_announced_once(lab):
         event = client.receive()
         assert event["method"] == "changed" and "id" not in event
         assert event["params"]["changes"] == ["health"] and event["params"]["healthy"] is False
-        assert event["params"]["generation"] == first["generation"]
+        assert event["params"]["generation"] == first["generation"] + 1
         daemon.node.remove_card(7)
         state = client.receive()["params"]
         assert state["changes"] == ["inventory", "health"] and state["gpu_count"] == 7
@@ -49,34 +46,19 @@ def test_readings_alone_are_no_change(lab):
         assert client.receive()["result"]["subscribers"] == 1
 
 
-def test_sensors_are_left_alone_without_a_subscriber(lab):
-    node = lab.boot("mi210")
-    trap = node.sensor_fault(0, "gpu_busy_percent", "crash")
-    node.inject(trap)
-    daemon = lab.start(node)
-    daemon.call("query")
-    node.withdraw(trap)
-    with daemon.connect() as client:
-        client.call("subscribe")
-    wait_until(lambda: daemon.call("stats")["subscribers"] == 0)
-    daemon.call("status", max_age_ms=0)
-    node.inject(trap)
-    time.sleep(POLL_SECONDS + 0.5)
-    assert daemon.listens()
-
-
 def test_subscriber_that_stops_reading_gets_only_the_latest(lab):
     daemon = lab.start("mi210")
     changes = 2000  # several times what the socket's buffer takes
-    counter = daemon.node.root / daemon.node.sensor_fault(0, "ras/umc_err_count").pattern[1:]
-    with daemon.connect() as sleeper, daemon.connect() as other, counter.open("r+") as file:
+    cap = daemon.node.root / daemon.node.sensor_fault(0, "hwmon/power1_cap").pattern[1:]
+    daemon.node.set_sensor(0, "hwmon/power1_cap_default", 3000_000_000)
+    with daemon.connect() as sleeper, daemon.connect() as other, cap.open("r+") as file:
         sleeper.call("subscribe")
-        for count in range(1, changes + 1):
+        for watts in range(1, changes + 1):
             file.seek(0)
-            print(f"ue: {count}\nce: 0\nde: 0", file=file, flush=True)
+            print(f"{watts}000000".zfill(10), file=file, flush=True)
             other.call("health", max_age_ms=0)
         received = 1
-        while f"rose by {changes};" not in sleeper.receive()["params"]["problems"][0]["message"]:
+        while f"capped at {changes} W" not in str(sleeper.receive()["params"]["problems"]):
             received += 1
     assert received < changes / 2
 
@@ -91,10 +73,3 @@ def test_watch_prints_changes_and_outlasts_a_restart(lab):
     daemon.stop()
     instance = lab.start(daemon.node).call("query")["instance"]
     wait_until(lambda: json.loads(raw()[-1])["instance"] == instance)
-
-
-def test_polling_leaves_a_radeon_time_to_fall_asleep(lab):
-    daemon = lab.start("gfx1030")
-    with daemon.connect() as subscriber:
-        subscriber.call("subscribe")
-        wait_until(lambda: daemon.call("status", max_age_ms=60000)["age_ms"] > 5000)

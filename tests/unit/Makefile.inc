@@ -16,10 +16,6 @@ tests_unit_test_text_LDADD = $(UNIT_LIBS)
 tests_unit_test_cli_SOURCES = tests/unit/test-cli.c tests/unit/random.h $(UNIT_MAIN)
 tests_unit_test_cli_LDADD = $(UNIT_LIBS)
 
-UNIT_TESTS += tests/unit/test-vitals
-tests_unit_test_vitals_SOURCES = tests/unit/test-vitals.c tests/unit/random.h $(UNIT_MAIN)
-tests_unit_test_vitals_LDADD = $(DAEMON_LIBS) $(CHECK_LIBS)
-
 UNIT_TESTS += tests/unit/test-methods
 tests_unit_test_methods_SOURCES = tests/unit/test-methods.c tests/fuzz/node.h $(UNIT_MAIN)
 tests_unit_test_methods_LDADD = $(UNIT_LIBS)

@@ -1,0 +1,16 @@
+/* Whether the daemon may open the GPUs' devices and, if not, why. */
+#pragma once
+
+#include "daemon/inventory/scan.h"
+#include "proto/util/buffer.h"
+
+/* Adds the cause and the cure for the device at @path, and for @others like it. */
+void access_explain(const char *path, const struct device_access *access, size_t others,
+		    struct buffer *out);
+
+/* The problem if /dev/kfd cannot be opened although it should, or NULL. */
+json_t *access_check_kfd(const struct scan *scan);
+
+/* The same for all that would keep the runtime from starting, which a forbidden render node does.
+ */
+json_t *access_check_all(const struct scan *scan);

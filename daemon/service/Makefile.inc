@@ -1,0 +1,7 @@
+libdaemon_a_SOURCES += \
+	daemon/service/call-clear.c \
+	daemon/service/call-events.c \
+	daemon/service/calls.c daemon/service/calls.h \
+	daemon/service/publisher.c daemon/service/publisher.h \
+	daemon/service/recorder.c daemon/service/recorder.h \
+	daemon/service/service.c daemon/service/service.h

@@ -1,0 +1,27 @@
+/* Ties the daemon's parts together: from the node and the sampler to health, the store and clients.
+ */
+#pragma once
+
+#include "daemon/config.h"
+
+#include <uv.h>
+
+struct service;
+
+/* The texts must last as long as the service. */
+struct service_settings {
+	int64_t probe_timeout_ms, settle_ms, period_ms;
+	const char *config_path; /* NULL for the default */
+	const char *state_path, *history_path;
+	int listener_fd;
+};
+
+/* Takes @config, even on failure. Fails only if the daemon's own program cannot be found. */
+int service_new(uv_loop_t *loop, const struct service_settings *settings, struct config *config,
+		struct service **out);
+
+/* Reads the config and sysfs again, and probes at once. */
+void service_reload(struct service *service);
+
+/* The loop runs out once the history has been written. */
+void service_close(struct service *service);
