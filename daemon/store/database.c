@@ -27,7 +27,19 @@ static const char *const migrations[] = {
 	"CREATE TABLE events (id INTEGER PRIMARY KEY AUTOINCREMENT, time_ms INTEGER NOT NULL,"
 	"  kind TEXT NOT NULL, code TEXT, severity TEXT, pci_address TEXT,"
 	"  pci_addresses JSON TEXT, gpus JSON TEXT, message TEXT, uid INTEGER);"
-	"CREATE INDEX events_by_time ON events (time_ms);",
+	"CREATE INDEX events_by_time ON events (time_ms);"
+	"CREATE TABLE jobs (number INTEGER PRIMARY KEY, kind TEXT NOT NULL, id TEXT NOT NULL,"
+	"  sluid TEXT, uid INTEGER NOT NULL, user TEXT, started_ms INTEGER NOT NULL,"
+	"  seen_ms INTEGER NOT NULL, running INTEGER NOT NULL);"
+	"CREATE INDEX jobs_by_id ON jobs (id);"
+	"CREATE INDEX running_jobs ON jobs (number) WHERE running;"
+	"CREATE TABLE job_gpus (job INTEGER, pci_address TEXT, partition INTEGER,"
+	"  gpu_index INTEGER, seconds REAL, peak_vram_bytes INTEGER, busy_sum REAL,"
+	"  busy_count INTEGER, peak_busy_percent INTEGER, idle_seconds REAL, energy_joules REAL,"
+	"  throttled_seconds REAL, shared INTEGER, problems JSON TEXT,"
+	"  PRIMARY KEY (job, pci_address, partition)) WITHOUT ROWID;"
+	"CREATE TRIGGER forget_job AFTER DELETE ON jobs"
+	"  BEGIN DELETE FROM job_gpus WHERE job = old.number; END;",
 };
 
 /* Each commit reaches the disk, since the last events before a crash are those that matter. */
