@@ -1,5 +1,6 @@
 #include "daemon/sysfs.h"
 
+#include "proto/util/json.h"
 #include "proto/util/text.h"
 
 #include <ctype.h>
@@ -18,6 +19,11 @@ bool sysfs_was_starved(void)
 	return was;
 }
 
+bool sysfs_is_starved(void)
+{
+	return starved;
+}
+
 void sysfs_note_starved(void)
 {
 	starved = true;
@@ -29,6 +35,11 @@ static int open_at(int dir, const char *path, int flags)
 
 	starved |= fd < 0 && (errno == EMFILE || errno == ENFILE || errno == ENOMEM);
 	return fd < 0 ? -errno : fd;
+}
+
+int sysfs_open(int dir, const char *path)
+{
+	return open_at(dir, path, 0);
 }
 
 int sysfs_open_dir(int dir, const char *path)
@@ -54,26 +65,30 @@ DIR *sysfs_list(int dir, const char *path)
 	return list;
 }
 
-int sysfs_end_text(char *text, size_t len)
+int sysfs_read_bytes(int dir, const char *path, void *bytes, size_t size)
 {
-	while (len && isspace((unsigned char)text[len - 1]))
+	int fd = sysfs_open(dir, path), r;
+
+	if (fd < 0)
+		return fd;
+	r = (int)read(fd, bytes, size);
+	if (r < 0)
+		r = -errno;
+	close(fd);
+	return r;
+}
+
+int sysfs_end_text(char *text, int len)
+{
+	while (len > 0 && isspace((unsigned char)text[len - 1]))
 		len--;
-	text[len] = '\0';
-	return (int)len;
+	text[len > 0 ? len : 0] = '\0';
+	return len;
 }
 
 int sysfs_read(int dir, const char *path, char *text, size_t size)
 {
-	int fd = open_at(dir, path, 0), error;
-	ssize_t len;
-
-	*text = '\0';
-	if (fd < 0)
-		return fd;
-	len = read(fd, text, size - 1);
-	error = errno;
-	close(fd);
-	return len < 0 ? -error : sysfs_end_text(text, (size_t)len);
+	return sysfs_end_text(text, sysfs_read_bytes(dir, path, text, size - 1));
 }
 
 int sysfs_read_u64(int dir, const char *path, uint64_t *out)
@@ -125,4 +140,29 @@ int sysfs_list_numbers(int dir, const char *path, unsigned int **out)
 	*out = (unsigned int *)buffer_text(&numbers);
 	qsort(*out, numbers.len / sizeof(**out), sizeof(**out), compare_numbers);
 	return (int)(numbers.len / sizeof(**out));
+}
+
+static size_t find_place(const json_t *names, const char *name)
+{
+	size_t i = json_array_size(names);
+
+	while (i && strverscmp(json_string_value(json_array_get(names, i - 1)), name) > 0)
+		i--;
+	return i;
+}
+
+json_t *sysfs_list_names(int dir, const char *path)
+{
+	DIR *list = sysfs_list(dir, path);
+	const struct dirent *entry;
+	json_t *names = json_array();
+
+	if (!list)
+		return names;
+	while ((entry = readdir(list)))
+		if (*entry->d_name != '.')
+			json_array_insert_new(names, find_place(names, entry->d_name),
+					      json_text(entry->d_name));
+	closedir(list);
+	return names;
 }

@@ -6,6 +6,8 @@ libdaemon_a_SOURCES += \
 	daemon/inventory/merge.c daemon/inventory/merge.h \
 	daemon/inventory/node.c daemon/inventory/node.h \
 	daemon/inventory/pci.c daemon/inventory/pci.h \
+	daemon/inventory/card-facts.c daemon/inventory/card-facts.h \
+	daemon/inventory/nics.c daemon/inventory/nics.h \
 	daemon/inventory/pci-files.c daemon/inventory/pci-files.h \
 	daemon/inventory/probe-plan.c daemon/inventory/probe-plan.h \
 	daemon/inventory/scan.c daemon/inventory/scan.h \

@@ -1,13 +1,11 @@
 #include "daemon/inventory/pci-files.h"
 
+#include "daemon/inventory/card-facts.h"
+#include "daemon/inventory/nics.h"
 #include "daemon/sysfs.h"
-#include "proto/model/field.h"
 #include "proto/util/alloc.h"
 #include "proto/util/json.h"
-#include "proto/util/text.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,6 +18,7 @@ struct card_read {
 	char address[32];
 	pthread_t thread;
 	bool overdue, starved;
+	bool again; /* whether something failed that is worth reading again */
 	json_t *values;
 };
 
@@ -29,20 +28,8 @@ static struct card_read *reads;
 static void *read_files(void *data)
 {
 	struct card_read *read = data;
-	char path[PATH_MAX], text[SYSFS_PAGE];
-	uint64_t number;
 
-	for (const struct field *field = gpu_fields; field->key; field++) {
-		if (!field->pci)
-			continue;
-		snprintf(path, sizeof(path), SYSFS_PCI_DEVICES "/%s/%s", read->address, field->pci);
-		if (sysfs_read(AT_FDCWD, path, text, sizeof(text)) <= 0)
-			continue;
-		if (field->type == TYPE_TEXT && strcmp(text, "UNKNOWN") != 0)
-			json_put(read->values, field->key, json_text(text));
-		else if (field->type != TYPE_TEXT && text_to_u64(text, 10, &number))
-			json_put(read->values, field->key, field_from_uint(field, number));
-	}
+	read->again = card_facts_read(read->address, read->values);
 	read->starved = sysfs_was_starved();
 	return NULL;
 }
@@ -72,9 +59,14 @@ static void start_read(const char *address)
 	reads = read;
 }
 
-/* Joins the reads that end by @deadline. What an overdue one found is too old to use. */
-static void collect(json_t *by_address, const struct timespec *deadline)
+/*
+ * Joins the reads that end by @deadline, and returns how many of them lack nothing. What an
+ * overdue one found is too old to use.
+ */
+static size_t collect(json_t *by_address, const struct timespec *deadline)
 {
+	size_t complete = 0;
+
 	for (struct card_read **link = &reads, *read; (read = *link);) {
 		if (read->overdue ? pthread_tryjoin_np(read->thread, NULL)
 				  : pthread_timedjoin_np(read->thread, NULL, deadline)) {
@@ -82,25 +74,34 @@ static void collect(json_t *by_address, const struct timespec *deadline)
 			link = &read->next;
 			continue;
 		}
-		if (!read->overdue)
-			json_object_set(by_address, read->address, read->values);
+		if (!read->overdue) {
+			json_object_update(json_object_get(by_address, read->address),
+					   read->values);
+			complete += !read->again;
+		}
 		if (!read->overdue && read->starved)
 			sysfs_note_starved();
 		*link = read->next;
 		free_read(read);
 	}
+	return complete;
 }
 
-void pci_files_read(json_t *by_address)
+bool pci_files_read(json_t *by_address)
 {
+	json_t *nics = nics_list(), *values;
 	struct timespec deadline = { 0 };
 	const char *address;
-	json_t *values;
+	size_t complete;
 
 	collect(by_address, &deadline);
-	json_object_foreach(by_address, address, values)
+	json_object_foreach(by_address, address, values) {
+		json_put(values, "nearest_nics", nics_find_nearest(nics, address));
 		start_read(address);
+	}
 	clock_gettime(CLOCK_REALTIME, &deadline);
 	deadline.tv_sec += DEADLINE_S;
-	collect(by_address, &deadline);
+	complete = collect(by_address, &deadline);
+	json_decref(nics);
+	return complete < json_object_size(by_address);
 }

@@ -1,13 +1,15 @@
 /*
- * The inventory's fields that are files in a GPU's PCI folder. Some take a lock of the device, so
- * each card is read on a thread of its own: a stuck one must not hide the others.
+ * The inventory's fields that come from the GPUs' PCI folders. Some of the files take a lock of
+ * the device, so each card is read on a thread of its own: a stuck one must not hide the others.
  */
 #pragma once
 
 #include <jansson.h>
+#include <stdbool.h>
 
 /*
- * Fills in the object under each PCI address in @by_address. That of a stuck card stays empty.
- * For one thread at a time.
+ * Fills in the object under each PCI address in @by_address, except for a card that is stuck.
+ * Returns true if a file was slow, or failed in a way that may pass, so that it is worth reading
+ * again later. Only one thread at a time may call it.
  */
-void pci_files_read(json_t *by_address);
+bool pci_files_read(json_t *by_address);

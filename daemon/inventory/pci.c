@@ -159,8 +159,7 @@ bool pci_describe_gpus(json_t *gpus, const json_t *cards)
 		split_location(gpu, cards);
 		json_put(files, json_get_text(gpu, "pci_address"), json_object());
 	}
-	pci_files_read(files);
-	incomplete = false;
+	incomplete = pci_files_read(files);
 	json_array_foreach(gpus, i, gpu) {
 		json_object_update(gpu, json_object_get(files, json_get_text(gpu, "pci_address")));
 		if (!json_object_get(gpu, "partition") && is_partitioned(gpus, gpu))

@@ -1,13 +1,28 @@
 #include "daemon/monitor/held-files.h"
 
 #include "daemon/sysfs.h"
+#include "proto/util/alloc.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* A pass reads about 40 files of a GPU. Any past this number are opened at each read. */
+#define HELD_FILES_MAX 56
+
+struct held_file {
+	int fd;
+	char name[36];
+};
+
+struct held_files {
+	unsigned int count;
+	unsigned int last_found;
+	struct held_file items[HELD_FILES_MAX];
+};
 
 static atomic_long spare_descriptors;
 
@@ -16,13 +31,18 @@ void held_files_allow(long count)
 	spare_descriptors = count;
 }
 
-/* Each pass asks in the same order, so the first guess is nearly always right. */
+struct held_files *held_files_new(void)
+{
+	return xcalloc(1, sizeof(struct held_files));
+}
+
+/* Each pass reads in the same order, so the file after the last one is nearly always right. */
 static struct held_file *find_held(struct held_files *files, const char *name)
 {
 	for (unsigned int i = 0; i < files->count; i++) {
-		files->next = (files->next + 1) % files->count;
-		if (!strcmp(files->items[files->next].name, name))
-			return &files->items[files->next];
+		files->last_found = (files->last_found + 1) % files->count;
+		if (!strcmp(files->items[files->last_found].name, name))
+			return &files->items[files->last_found];
 	}
 	return NULL;
 }
@@ -33,11 +53,10 @@ static int hold(struct held_files *files, int dir, const char *name, struct held
 
 	if (files->count == HELD_FILES_MAX || strlen(name) >= sizeof(file->name))
 		return -ENOSPC;
-	errno = ENOSPC;
-	file->fd = --spare_descriptors >= 0 ? openat(dir, name, O_RDONLY | O_CLOEXEC) : -1;
+	file->fd = --spare_descriptors >= 0 ? sysfs_open(dir, name) : -ENOSPC;
 	if (file->fd < 0) {
 		spare_descriptors++;
-		return -errno;
+		return file->fd;
 	}
 	stpcpy(file->name, name);
 	files->count++;
@@ -52,39 +71,38 @@ static void release(struct held_files *files, struct held_file *file)
 	spare_descriptors++;
 }
 
-void held_files_close(struct held_files *files)
+void held_files_free(struct held_files *files)
 {
 	while (files->count)
 		release(files, files->items);
+	free(files);
 }
 
-/* sysfs says ENODEV of a removed file. A copy of it on another file system does not. */
-static int read_held(const struct held_file *file, char *text, size_t size)
+/*
+ * Returns -ENODEV if the file has been removed. sysfs says so itself, but a copy of it on another
+ * file system shows that only by its link count.
+ */
+static int read_held(const struct held_file *file, void *bytes, size_t size)
 {
+	ssize_t len = pread(file->fd, bytes, size, 0);
+	int r = len < 0 ? -errno : (int)len;
 	struct stat status;
-	ssize_t len = pread(file->fd, text, size - 1, 0);
-	int r = len < 0 ? -errno : 0;
 
-	if (fstat(file->fd, &status) < 0 || !status.st_nlink)
-		r = -ENODEV;
-	if (r == 0)
-		return sysfs_end_text(text, (size_t)len);
-	*text = '\0';
-	return r;
+	return fstat(file->fd, &status) < 0 || !status.st_nlink ? -ENODEV : r;
 }
 
-int held_files_read(struct held_files *files, int dir, const char *name, char *text, size_t size)
+int held_files_read(struct held_files *files, int dir, const char *name, void *bytes, size_t size)
 {
 	struct held_file *file = find_held(files, name);
-	int r;
 
-	*text = '\0';
 	if (!file && hold(files, dir, name, &file) == -ENOENT)
 		return -ENOENT;
-	r = file ? read_held(file, text, size) : -ENODEV;
-	if (r != -ENODEV)
-		return r;
-	if (file)
+	if (file) {
+		int r = read_held(file, bytes, size);
+
+		if (r != -ENODEV)
+			return r;
 		release(files, file);
-	return sysfs_read(dir, name, text, size);
+	}
+	return sysfs_read_bytes(dir, name, bytes, size);
 }

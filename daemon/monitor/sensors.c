@@ -1,290 +1,381 @@
 #include "daemon/monitor/sensors.h"
 
-#include "daemon/monitor/held-files.h"
+#include "daemon/monitor/firmware-readings.h"
+#include "daemon/monitor/pcie.h"
+#include "daemon/monitor/ras.h"
+#include "daemon/monitor/runtime-pm.h"
 #include "daemon/sysfs.h"
-#include "proto/model/field.h"
 #include "proto/util/alloc.h"
+#include "proto/util/clock.h"
 #include "proto/util/json.h"
-#include "proto/util/text.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <math.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-/* amdgpu numbers temperatures and clocks up to here, with gaps. */
+/* amdgpu numbers its temperatures and clocks from 1 up to here, with gaps. */
 #define CHANNELS_MAX 3
-#define RAS_SUFFIX "_err_count"
 
 struct sensors {
 	char pci_address[32];
-	char hwmon[32]; /* where it was last found */
-	bool has_answered;
-	struct held_files files;
+	struct sensor_files *files;
+	struct ras *ras;
+	struct firmware_readings *firmware;
+	struct read_gaps gaps;
+	int own_bridges; /* -1 until they have been counted */
+
+	/* These come from the inventory, on another thread. */
+	_Atomic unsigned int chip_id, partitions;
+	_Atomic int64_t apu_memory_bytes;
 };
 
-struct reader {
+/* One call of sensors_read(). */
+struct pass {
 	struct sensors *sensors;
-	struct sample *pass;
-	int device, hwmon;
-	unsigned int answers; /* from the GPU itself, not the driver's or the bus's records */
+	struct sensor_files *files;
+	struct sample *sample;
+	bool has_sign_of_life; /* a sensor gave a value other than 0 */
+	bool has_failed_sensor;
+};
+
+/* The values that a file can hold, in its own unit. A GPU that is gone gives all ones instead. */
+struct unit {
+	int64_t min, max;
+	double divisor; /* into the unit of the reading; 0 if that is the same integer */
+};
+
+static const struct unit count = { .max = INT64_MAX - 1 };
+static const struct unit percent = { .max = 100 };
+static const struct unit rpm = { .max = 50000 };
+static const struct unit hertz = { .max = UINT32_MAX - 1 };
+static const struct unit microwatts = { .max = INT64_C(4000000000), .divisor = 1e6 };
+static const struct unit millicelsius = { -100000, 200000, 1e3 };
+
+enum sensor_flag {
+	/* The driver or the PCI core has it on record, so reading it does not disturb the GPU. */
+	ON_RECORD = 1 << 0,
+	/* The GPU measures it, so a value shows that the GPU responds. */
+	MEASURED = 1 << 1,
+	ZERO_IS_ABSENT = 1 << 2,
+	/* The file fails for good on some healthy GPUs, so a failure is not reported. */
+	MAY_FAIL = 1 << 3,
+};
+
+struct sensor {
+	void (*read)(struct pass *pass, const struct sensor *sensor);
+	unsigned int flags;
+	/* These are for the readers that serve more than one row. */
+	const char *key, *file;
+	const struct unit *unit;
 };
 
 /*
- * amdgpu has no file for most sensors that a GPU lacks, and these errors for the others. But a
- * GPU whose firmware has died gives them too, for sensors that used to work.
+ * After a fatal error the driver's reads succeed without filling in the value, so 0 is no sign
+ * of life. A sensor that is not fitted gives 0 as well.
  */
-static bool means_unsupported(int error)
+static json_t *read_value(struct pass *pass, const char *file, const struct unit *unit,
+			  unsigned int flags)
 {
-	return error == -EINVAL || error == -EOPNOTSUPP || error == -ENODATA;
-}
+	int64_t value = 0;
+	int r = sensor_files_read_integer(pass->files, file, unit->min, unit->max, &value);
 
-static void note_failure(struct reader *reader, const char *file, int error)
-{
-	if (error == -ENOENT || (reader->pass->error && !means_unsupported(reader->pass->error)))
-		return;
-	reader->pass->error = error;
-	snprintf(reader->pass->failed_file, sizeof(reader->pass->failed_file), "%s", file);
-}
-
-/* A link speed has its unit after it, or is "Unknown". */
-static json_t *read_value(struct reader *reader, int dir, const char *file,
-			  const struct field *field)
-{
-	char text[64], *end;
-	int r = held_files_read(&reader->sensors->files, dir, file, text, sizeof(text));
-	uint64_t whole;
-	double real;
-
-	if (r > 0 && field->type == TYPE_UINT && text_to_u64(text, 10, &whole))
-		return field_from_uint(field, whole);
-	real = strtod(text, &end);
-	if (r > 0 && field->type == TYPE_REAL && end > text && (!*end || *end == ' ') &&
-	    isfinite(real))
-		return real || !(field->flags & ZERO_IS_UNKNOWN)
-			       ? json_real(field->divisor ? real / field->divisor : real)
-			       : NULL;
-	if (!text_after(text, "Unknown"))
-		note_failure(reader, file, r < 0 ? r : -EBADMSG);
-	return NULL;
-}
-
-static json_t *read_first(struct reader *reader, const struct field *field)
-{
-	const char *cursor = field->hwmon, *name;
-	json_t *value = NULL;
-	char file[64];
-	size_t len;
-
-	while (!value && (name = text_next_word(&cursor, ",", &len))) {
-		*(char *)mempcpy(file, name, len) = '\0';
-		value = read_value(reader, reader->hwmon, file, field);
+	if (r == 0 && !value && flags & ZERO_IS_ABSENT)
+		r = -ENODATA;
+	if (r < 0) {
+		if (!(flags & MAY_FAIL))
+			sensor_files_note_failure(pass->files, file, r);
+		pass->has_failed_sensor |= r != -ENOENT && flags & MEASURED;
+		return NULL;
 	}
-	return value;
+	pass->has_sign_of_life |= value && flags & MEASURED;
+	return unit->divisor ? json_real((double)value / unit->divisor) : json_integer(value);
 }
 
-static json_t *or_absent(json_t *list)
+/* If several rows have the same key, the first that gives a value counts. */
+static void read_number(struct pass *pass, const struct sensor *sensor)
 {
-	if (json_array_size(list))
-		return list;
-	json_decref(list);
-	return NULL;
+	json_t *readings = pass->sample->readings;
+
+	if (!json_object_get(readings, sensor->key))
+		json_put(readings, sensor->key,
+			 read_value(pass, sensor->file, sensor->unit, sensor->flags));
 }
 
-/* @field is the reading in a list of {label, reading}. */
-static json_t *read_channels(struct reader *reader, const struct field *field)
+/* hwmon's files have names such as temp2_input. */
+static const char *name_channel_file(const struct sensor *sensor, int channel, const char *suffix,
+				     char name[NAME_MAX])
+{
+	char *end = stpcpy(name, sensor->file);
+
+	*end++ = (char)('0' + channel);
+	stpcpy(end, suffix);
+	return name;
+}
+
+/* Returns the channel's label, and its value under @key, or NULL if it has no value. */
+static json_t *read_channel(struct pass *pass, const struct sensor *sensor, int channel,
+			    const char *key)
+{
+	char name[NAME_MAX], text[64];
+	json_t *value = read_value(pass, name_channel_file(sensor, channel, "_input", name),
+				   sensor->unit, sensor->flags);
+	const char *label = text;
+	json_t *entry;
+
+	if (!value)
+		return NULL;
+	if (sensor_files_read_text(pass->files, name_channel_file(sensor, channel, "_label", name),
+				   text, sizeof(text)) <= 0)
+		label = name_channel_file(sensor, channel, "", name) + strlen(HWMON);
+	entry = json_object();
+	json_put(entry, "label", json_text(label));
+	json_put(entry, key, value);
+	return entry;
+}
+
+/* A driver that has no limit for a sensor gives 0, or absolute zero. */
+static json_t *read_critical(struct pass *pass, const struct sensor *sensor, int channel)
+{
+	char name[NAME_MAX];
+	int64_t limit;
+
+	name_channel_file(sensor, channel, "_crit", name);
+	if (sensor_files_read_integer(pass->files, name, 1, sensor->unit->max, &limit) < 0)
+		return NULL;
+	return json_real((double)limit / sensor->unit->divisor);
+}
+
+static void read_temperatures(struct pass *pass, const struct sensor *sensor)
 {
 	json_t *list = json_array();
 
 	for (int channel = 1; channel <= CHANNELS_MAX; channel++) {
-		char file[32], label[64], *suffix = stpcpy(file, field->hwmon);
-		json_t *value, *item;
+		json_t *entry = read_channel(pass, sensor, channel, "celsius");
 
-		*suffix++ = (char)('0' + channel);
-		stpcpy(suffix, "_input");
-		value = read_value(reader, reader->hwmon, file, field);
-		if (!value)
+		if (!entry)
 			continue;
-		stpcpy(suffix, "_label");
-		item = json_object();
-		json_put(item, "label",
-			 held_files_read(&reader->sensors->files, reader->hwmon, file, label,
-					 sizeof(label)) > 0
-				 ? json_text(label)
-				 : json_textn(file, (size_t)(suffix - file)));
-		json_put(item, field->key, value);
-		json_array_append_new(list, item);
+		json_put(entry, "critical_celsius", read_critical(pass, sensor, channel));
+		json_array_append_new(list, entry);
 	}
-	return or_absent(list);
+	json_put(pass->sample->readings, sensor->key, field_from_list(list));
 }
 
-/* The driver may answer with a sentence, when the block's counters are not ready. */
-static json_t *read_block(struct reader *reader, int ras, const char *file, size_t name_len)
+static void read_clocks(struct pass *pass, const struct sensor *sensor)
 {
-	static const struct {
-		const char *property, *key;
-	} counters[] = { { "ue:", "uncorrectable" },
-			 { "ce:", "correctable" },
-			 { "de:", "deferred" } };
-	char text[256];
-	int r = held_files_read(&reader->sensors->files, ras, file, text, sizeof(text));
-	uint64_t count;
-	json_t *block;
+	json_t *list = json_array();
+
+	for (int channel = 1; channel <= CHANNELS_MAX; channel++) {
+		json_t *entry = read_channel(pass, sensor, channel, "hz");
+
+		if (entry)
+			json_array_append_new(list, entry);
+	}
+	json_put(pass->sample->readings, sensor->key, field_from_list(list));
+}
+
+/* An APU's VRAM is a carve-out. If KFD offers more than that, its jobs get system memory. */
+static void read_job_memory(struct pass *pass, const struct sensor *sensor UNUSED)
+{
+	json_t *readings = pass->sample->readings;
+	int64_t apu_bytes = pass->sensors->apu_memory_bytes;
+	bool in_system_memory = apu_bytes > json_get_int(readings, "vram_total_bytes", 0);
+	const char *used = in_system_memory ? "gtt_used_bytes" : "vram_used_bytes";
+
+	json_put(readings, "memory_used_bytes", json_incref(json_object_get(readings, used)));
+	json_put(readings, "memory_total_bytes",
+		 in_system_memory ? json_integer(apu_bytes)
+				  : json_incref(json_object_get(readings, "vram_total_bytes")));
+}
+
+/* The kernel keeps this link for some minutes after the driver has dumped the GPU's state. */
+static void read_coredump(struct pass *pass, const struct sensor *sensor)
+{
+	char target[PATH_MAX];
+	ssize_t len = readlinkat(sensor_files_folder(pass->files), sensor->file, target,
+				 sizeof(target) - 1);
+
+	if (len <= 0)
+		return;
+	target[len] = '\0';
+	json_put(pass->sample->readings, sensor->key, json_text(basename(target)));
+}
+
+static void read_gpu_metrics(struct pass *pass, const struct sensor *sensor)
+{
+	struct sensors *sensors = pass->sensors;
+	struct gpu_metrics table;
+	uint8_t bytes[SYSFS_PAGE];
+	int r = sensor_files_read_bytes(pass->files, sensor->file, bytes, sizeof(bytes));
 
 	if (r < 0)
-		note_failure(reader, file, r);
-	if (!sysfs_property(text, "ue:", &count))
-		return NULL;
-	block = json_object();
-	json_put(block, "block", json_textn(file, name_len));
-	array_foreach(counter, counters)
-		if (sysfs_property(text, counter->property, &count) && count <= INT64_MAX)
-			json_put(block, counter->key, json_integer((json_int_t)count));
-	return block;
+		sensor_files_note_failure(pass->files, sensor->file, r);
+	else if (gpu_metrics_parse(bytes, (size_t)r, &table) == 0)
+		firmware_readings_add(sensors->firmware, &table, sensors->chip_id,
+				      sensors->partitions, pass->sample->readings);
 }
 
-static void insert_by_name(json_t *blocks, json_t *block)
+static unsigned int count_own_bridges(struct pass *pass)
 {
-	size_t i = json_array_size(blocks);
+	struct sensors *sensors = pass->sensors;
 
-	while (i && strcmp(json_get_text(json_array_get(blocks, i - 1), "block"),
-			   json_get_text(block, "block")) > 0)
-		i--;
-	json_array_insert_new(blocks, i, block);
+	if (sensors->own_bridges < 0)
+		sensors->own_bridges =
+			(int)pcie_count_own_bridges(sensor_files_folder(pass->files));
+	return (unsigned int)sensors->own_bridges;
 }
 
-static void add_block(struct reader *reader, int ras, const char *file, json_t *blocks)
+static void read_pcie_link(struct pass *pass, const struct sensor *sensor UNUSED)
 {
-	const char *suffix = strstr(file, RAS_SUFFIX);
-	json_t *block = suffix && !strcmp(suffix, RAS_SUFFIX)
-				? read_block(reader, ras, file, (size_t)(suffix - file))
-				: NULL;
-
-	if (block)
-		insert_by_name(blocks, block);
+	pcie_read_link(pass->files, count_own_bridges(pass), pass->sample->readings);
 }
 
-/* Not with readdir(), whose 32 KiB buffer makes malloc slow for all the small values. */
-static json_t *read_ecc(struct reader *reader)
+static void read_pcie_errors(struct pass *pass, const struct sensor *sensor UNUSED)
 {
-	int ras = sysfs_open_dir(reader->device, "ras");
-	_Alignas(struct dirent64) char entries[2048];
-	const struct dirent64 *entry;
-	json_t *blocks = json_array();
-	ssize_t len;
-
-	while (ras >= 0 && (len = getdents64(ras, entries, sizeof(entries))) > 0) {
-		for (ssize_t at = 0; at < len; at += entry->d_reclen) {
-			entry = (const struct dirent64 *)&entries[at];
-			add_block(reader, ras, entry->d_name, blocks);
-		}
-	}
-	sysfs_close(ras);
-	return or_absent(blocks);
+	pcie_read_errors(pass->files, count_own_bridges(pass), pass->sample->readings);
 }
 
-/* The folder's number changes only when the driver binds again. */
-static int open_hwmon(struct sensors *sensors, int device)
+static void read_ras(struct pass *pass, const struct sensor *sensor UNUSED)
 {
-	int hwmon = sysfs_open_dir(device, sensors->hwmon);
-	DIR *list = hwmon < 0 ? sysfs_list(device, "hwmon") : NULL;
-	const struct dirent *entry;
-
-	while (list && hwmon < 0 && (entry = readdir(list))) {
-		if (!text_after(entry->d_name, "hwmon"))
-			continue;
-		snprintf(sensors->hwmon, sizeof(sensors->hwmon), "hwmon/%s", entry->d_name);
-		hwmon = sysfs_open_dir(device, sensors->hwmon);
-	}
-	if (list)
-		closedir(list);
-	return hwmon;
+	pass->sample->read_ras = ras_read(pass->sensors->ras, pass->files, pass->sample->readings);
 }
 
-static json_t *read_field(struct reader *reader, const struct field *field)
-{
-	if (field->pci)
-		return read_value(reader, reader->device, field->pci, field);
-	if (field->hwmon)
-		return reader->hwmon < 0 ? NULL : read_first(reader, field);
-	if (field->members && field->members[1].hwmon)
-		return reader->hwmon < 0 ? NULL : read_channels(reader, &field->members[1]);
-	return !strcmp(field->key, "ecc") ? read_ecc(reader) : NULL;
-}
-
-static void read_fields(struct reader *reader, bool asleep)
-{
-	for (const struct field *field = status_fields; field->key; field++) {
-		json_t *value =
-			asleep && !(field->flags & NEVER_WAKES) ? NULL : read_field(reader, field);
-
-		reader->answers += value && !(field->flags & (NEVER_WAKES | FROM_BUS));
-		json_put(reader->pass->readings, field->key, value);
-	}
-}
-
-/* Nearly every other file would wake a sleeping GPU or, on later kernels, be refused. */
-static bool is_asleep(struct reader *reader)
-{
-	char state[32];
-
-	if (held_files_read(&reader->sensors->files, reader->device, "power/runtime_status", state,
-			    sizeof(state)) > 0)
-		json_put(reader->pass->readings, "power_state", json_text(state));
-	return text_after(state, "suspend") || !strcmp(state, "resuming") || sysfs_was_starved();
-}
-
-static void read_device(struct reader *reader)
-{
-	struct sample *pass = reader->pass;
-	bool asleep = is_asleep(reader);
-
-	pass->asleep = asleep;
-	pass->read_ras = !asleep;
-	reader->hwmon = asleep ? -ENOENT : open_hwmon(reader->sensors, reader->device);
-	read_fields(reader, asleep);
-	sysfs_close(reader->hwmon);
-	if (means_unsupported(pass->error) && (reader->answers || !reader->sensors->has_answered))
-		pass->error = 0;
-	/* It may have dozed off meanwhile. */
-	if (pass->error && is_asleep(reader))
-		pass->error = 0;
-}
+/* The rows are read in order, and some use what earlier ones found. */
+/* clang-format off */
+static const struct sensor sensor_table[] = {
+	{ read_number, ON_RECORD, "vram_used_bytes", "mem_info_vram_used", &count },
+	{ read_number, ON_RECORD, "vram_total_bytes", "mem_info_vram_total", &count },
+	{ read_number, ON_RECORD, "gtt_used_bytes", "mem_info_gtt_used", &count },
+	{ read_job_memory, .flags = ON_RECORD },
+	{ read_coredump, ON_RECORD, "coredump", .file = "devcoredump" },
+	{ read_pcie_errors, .flags = ON_RECORD },
+	{ read_number, MEASURED, "busy_percent", "gpu_busy_percent", &percent },
+	{ read_number, MEASURED, "memory_busy_percent", "mem_busy_percent", &percent },
+	{ read_number, MEASURED, "power_watts", HWMON "power1_average", &microwatts },
+	{ read_number, MEASURED, "power_watts", HWMON "power1_input", &microwatts },
+	{ read_number, ZERO_IS_ABSENT, "power_cap_watts", HWMON "power1_cap", &microwatts },
+	{ read_number, ZERO_IS_ABSENT | MAY_FAIL, "power_cap_default_watts", HWMON "power1_cap_default", &microwatts },
+	{ read_number, MEASURED, "fan_rpm", HWMON "fan1_input", &rpm },
+	{ read_temperatures, MEASURED | ZERO_IS_ABSENT, "temperatures", HWMON "temp", &millicelsius },
+	{ read_clocks, MEASURED, "clocks", HWMON "freq", &hertz },
+	{ read_gpu_metrics, .file = "gpu_metrics" },
+	{ read_number, MAY_FAIL, "pcie_replays", "pcie_replay_count", &count },
+	{ .read = read_pcie_link },
+	{ .read = read_ras },
+};
+/* clang-format on */
 
 struct sensors *sensors_new(const char *pci_address)
 {
 	struct sensors *sensors = xcalloc(1, sizeof(*sensors));
 
 	snprintf(sensors->pci_address, sizeof(sensors->pci_address), "%s", pci_address);
+	sensors->files = sensor_files_new(pci_address);
+	sensors->ras = ras_new();
+	sensors->firmware = firmware_readings_new();
+	sensors->own_bridges = -1;
 	return sensors;
 }
 
 void sensors_free(struct sensors *sensors)
 {
-	if (sensors)
-		held_files_close(&sensors->files);
+	if (!sensors)
+		return;
+	sensor_files_free(sensors->files);
+	ras_free(sensors->ras);
+	firmware_readings_free(sensors->firmware);
 	free(sensors);
 }
 
-void sensors_set_inventory(struct sensors *sensors UNUSED, const struct inventory *inventory UNUSED)
+/* The mode says how many there should be, even if DRM had no room for the last of them. */
+static unsigned int count_partitions(const json_t *gpu)
 {
+	static const char *const modes[] = { "SPX", "DPX", "TPX", "QPX" };
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(modes); i++)
+		if (json_is(gpu, "compute_partition_mode", modes[i]))
+			return i + 1;
+	return json_is(gpu, "compute_partition_mode", "CPX") ? PARTITION_FOR_EACH_DIE : 0;
+}
+
+void sensors_set_inventory(struct sensors *sensors, const struct inventory *inventory)
+{
+	int64_t apu_memory_bytes = 0;
+
+	for (size_t i = 0; i < inventory->gpu_count; i++) {
+		const json_t *gpu = inventory->gpus[i].json;
+
+		if (!json_is(gpu, "pci_address", sensors->pci_address))
+			continue;
+		sensors->chip_id = (unsigned int)json_get_int(gpu, "chip_id", 0);
+		sensors->partitions = count_partitions(gpu);
+		if (json_get_bool(gpu, "integrated"))
+			apu_memory_bytes += json_get_int(gpu, "vram_bytes", 0);
+	}
+	sensors->apu_memory_bytes = apu_memory_bytes;
+}
+
+static void read_table(struct pass *pass)
+{
+	if (sensor_files_folder(pass->files) < 0) {
+		pass->has_failed_sensor = true;
+		return;
+	}
+	array_foreach(sensor, sensor_table)
+		if (!pass->sample->asleep || sensor->flags & ON_RECORD)
+			sensor->read(pass, sensor);
+}
+
+/*
+ * amdgpu has no file for most sensors that a GPU lacks, and calls the others unsupported. A GPU
+ * whose firmware has died says the same of all of them, and only then is it a failure.
+ */
+static void judge_failure(const struct pass *pass)
+{
+	struct sample *sample = pass->sample;
+	bool answered = pass->has_sign_of_life || !pass->has_failed_sensor;
+	const char *file;
+	int error = sensor_files_failure(pass->files, &file);
+
+	if (!error || sample->asleep || (sensor_is_unsupported(error) && answered))
+		return;
+	/* Newer kernels refuse to read a GPU that was suspended in the meantime. */
+	sample->asleep = runtime_pm_is_suspended(pass->files, sample->readings);
+	if (sample->asleep)
+		return;
+	sample->answered = answered;
+	sample->error = error;
+	snprintf(sample->failed_file, sizeof(sample->failed_file), "%s", file);
+}
+
+/* The daemon's own lack of descriptors or memory says nothing about the GPU. */
+static void discard_starved_pass(struct sensors *sensors, struct sample *sample)
+{
+	if (sample->read_ras)
+		ras_set_due(sensors->ras);
+	sensors->own_bridges = -1;
+	json_object_clear(sample->readings);
+	*sample = (struct sample){ sample->readings, .asleep = true, .answered = true };
 }
 
 void sensors_read(struct sensors *sensors, unsigned int flags, struct sample *out)
 {
-	struct reader reader = { sensors, .pass = out };
-	char path[sizeof(SYSFS_PCI_DEVICES "/") + sizeof(sensors->pci_address)];
+	struct pass pass = { sensors, sensors->files, .sample = out };
+	bool quiet = flags & SAMPLE_QUIET;
 
-	(void)flags;
-	*out = (struct sample){ .readings = json_object() };
-	stpcpy(stpcpy(path, SYSFS_PCI_DEVICES "/"), sensors->pci_address);
-	reader.device = sysfs_open_dir(AT_FDCWD, path);
-	if (reader.device < 0)
-		note_failure(&reader, "its PCI folder", reader.device);
-	else
-		read_device(&reader);
-	sysfs_close(reader.device);
-	sensors->has_answered |= reader.answers > 0;
-	out->answered = sysfs_was_starved() || reader.answers || !out->error;
+	*out = (struct sample){ json_object(), .answered = true };
+	if (flags & SAMPLE_RAS)
+		ras_set_due(sensors->ras);
+	sensor_files_open(pass.files);
+	out->asleep = runtime_pm_is_suspended(pass.files, out->readings) || sysfs_is_starved() ||
+		      (quiet && !read_gaps_allow(&sensors->gaps, clock_now_ms()));
+	read_table(&pass);
+	judge_failure(&pass);
+	if (quiet && !out->asleep)
+		read_gaps_plan(&sensors->gaps, clock_now_ms(), runtime_pm_delay_ms(pass.files),
+			       out->answered, out->readings);
+	sensor_files_close(pass.files);
+	if (sysfs_was_starved())
+		discard_starved_pass(sensors, out);
 }

@@ -26,7 +26,8 @@ struct sample {
 	bool read_ras;	  /* the RAS counters in the readings are new */
 	/*
 	 * The first failure that does not merely mean "no such sensor", or 0. It is the negative
-	 * errno of a read, -EBADMSG for text that is no number, or -ERANGE for an impossible value.
+	 * errno of a read, -EBADMSG for text that is no number, -ERANGE for an impossible value,
+	 * or -ENODATA if the sensors give only zeros.
 	 */
 	int error;
 	char failed_file[64];

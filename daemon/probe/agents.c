@@ -7,11 +7,13 @@
 #include <errno.h>
 
 #define ISA_NAME_BYTES_MAX 4096
+/* libdrm gives this name to any card that is not in its table. */
+#define CATCH_ALL_NAME "AMD Radeon Graphics"
 
 struct walk {
 	struct hsa *hsa;
 	json_t *into;
-	const char *step; /* that is under way, for a message */
+	const char *step; /* what is being done, for the message if it fails */
 };
 
 static hsa_status_t on_isa(hsa_isa_t isa, void *data)
@@ -30,7 +32,7 @@ static hsa_status_t on_isa(hsa_isa_t isa, void *data)
 		return status;
 	record = json_pack("{so sb}", "name", json_text(name), "generic",
 			   processor_is_generic(name));
-	attributes_read(&(struct subject){ walk->hsa, SUBJECT_ISA, isa.handle }, isa_fields,
+	attributes_read(&(struct hsa_object){ walk->hsa, OBJECT_ISA, isa.handle }, isa_fields,
 			record);
 	json_array_append_new(walk->into, record);
 	return HSA_STATUS_SUCCESS;
@@ -41,7 +43,7 @@ static hsa_status_t on_pool(hsa_amd_memory_pool_t pool, void *data)
 	struct walk *walk = data;
 	json_t *record = json_object();
 
-	attributes_read(&(struct subject){ walk->hsa, SUBJECT_POOL, pool.handle }, pool_fields,
+	attributes_read(&(struct hsa_object){ walk->hsa, OBJECT_POOL, pool.handle }, pool_fields,
 			record);
 	json_array_append_new(walk->into, record);
 	return HSA_STATUS_SUCCESS;
@@ -81,6 +83,7 @@ static void derive_from_isa(json_t *gpu, const json_t *isa)
 	}
 }
 
+/* Adds the fields that follow from the attributes, and drops a name that says nothing. */
 static void derive(json_t *gpu)
 {
 	json_int_t items = (uint32_t)(json_get_int(gpu, "wavefront_size", 0) & 0xffff) *
@@ -88,6 +91,8 @@ static void derive(json_t *gpu)
 	const json_t *isa;
 	size_t i;
 
+	if (json_is(gpu, "product_name", CATCH_ALL_NAME))
+		json_object_del(gpu, "product_name");
 	json_put(gpu, "max_workitems_per_cu", items ? json_integer(items) : NULL);
 	json_array_foreach(json_object_get(gpu, "isas"), i, isa)
 		derive_from_isa(gpu, isa);
@@ -100,7 +105,7 @@ static hsa_status_t read_agent(struct hsa *hsa, hsa_agent_t agent, bool is_gpu, 
 
 	json_put(record, "isas", isas.into);
 	attributes_read(
-		&(struct subject){ hsa, is_gpu ? SUBJECT_GPU : SUBJECT_OTHER_AGENT, agent.handle },
+		&(struct hsa_object){ hsa, is_gpu ? OBJECT_GPU : OBJECT_OTHER_AGENT, agent.handle },
 		gpu_fields, record);
 	read_pools(hsa, agent, record);
 	if (!is_gpu)

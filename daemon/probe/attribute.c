@@ -19,20 +19,20 @@ union raw {
 	uint64_t u64;
 };
 
-static hsa_status_t get(const struct subject *subject, unsigned int attribute, union raw *value)
+static hsa_status_t get(const struct hsa_object *object, unsigned int attribute, union raw *value)
 {
-	const struct hsa *hsa = subject->hsa;
+	const struct hsa *hsa = object->hsa;
 
-	switch (subject->kind) {
-	case SUBJECT_SYSTEM:
+	switch (object->kind) {
+	case OBJECT_SYSTEM:
 		return hsa->system_get_info(attribute, value);
-	case SUBJECT_ISA:
-		return hsa->isa_get_info_alt((hsa_isa_t){ subject->handle }, attribute, value);
-	case SUBJECT_POOL:
-		return hsa->amd_memory_pool_get_info((hsa_amd_memory_pool_t){ subject->handle },
+	case OBJECT_ISA:
+		return hsa->isa_get_info_alt((hsa_isa_t){ object->handle }, attribute, value);
+	case OBJECT_POOL:
+		return hsa->amd_memory_pool_get_info((hsa_amd_memory_pool_t){ object->handle },
 						     attribute, value);
 	default:
-		return hsa->agent_get_info((hsa_agent_t){ subject->handle }, attribute, value);
+		return hsa->agent_get_info((hsa_agent_t){ object->handle }, attribute, value);
 	}
 }
 
@@ -68,7 +68,7 @@ static json_t *decode_enum(const char *const *names, uint64_t value)
 	return json_sprintf("unknown(%u)", (unsigned int)value);
 }
 
-static json_t *decode_caches(const struct subject *subject, const union raw *value)
+static json_t *decode_caches(const struct hsa_object *object, const union raw *value)
 {
 	json_t *caches = json_array();
 
@@ -76,7 +76,7 @@ static json_t *decode_caches(const struct subject *subject, const union raw *val
 		json_int_t size = value->u32[level - 1];
 
 		/* The runtime takes a CPU's L1 size for KiB, though it is in bytes. */
-		if (subject->kind != SUBJECT_GPU && level == 1 && size >= 8 << 20)
+		if (object->kind != OBJECT_GPU && level == 1 && size >= 8 << 20)
 			size /= 1024;
 		if (size)
 			json_array_append_new(
@@ -85,7 +85,7 @@ static json_t *decode_caches(const struct subject *subject, const union raw *val
 	return caches;
 }
 
-static json_t *decode(const struct subject *subject, const struct field *field, union raw *value)
+static json_t *decode(const struct hsa_object *object, const struct field *field, union raw *value)
 {
 	switch (field->hsa.form) {
 	case HSA_TEXT:
@@ -102,7 +102,7 @@ static json_t *decode(const struct subject *subject, const struct field *field, 
 		return json_pack("[III]", (json_int_t)value->u32[0], (json_int_t)value->u32[1],
 				 (json_int_t)value->u32[2]);
 	case HSA_CACHES:
-		return decode_caches(subject, value);
+		return decode_caches(object, value);
 	default:
 		return decode_names(field, value);
 	}
@@ -116,21 +116,21 @@ void attribute_note_failure(struct hsa *hsa, const char *what, hsa_status_t stat
 		error_format(&hsa->first_failure, "%s: %s", what, hsa_describe(hsa, status, &room));
 }
 
-void attributes_read(const struct subject *subject, const struct field *table, json_t *object)
+void attributes_read(const struct hsa_object *object, const struct field *table, json_t *record)
 {
-	bool lesser = subject->kind == SUBJECT_OTHER_AGENT;
+	bool not_gpu = object->kind == OBJECT_OTHER_AGENT;
 
 	for (const struct field *field = table; field->key; field++) {
 		union raw value = { 0 };
 		hsa_status_t status;
 
-		if (!field->hsa.form || (lesser && field->flags & GPU_ONLY))
+		if (!field->hsa.form || (not_gpu && field->flags & GPU_ONLY))
 			continue;
-		status = get(subject, field->hsa.attribute, &value);
+		status = get(object, field->hsa.attribute, &value);
 		if (status == HSA_STATUS_SUCCESS)
-			json_put(object, field->key, decode(subject, field, &value));
+			json_put(record, field->key, decode(object, field, &value));
 		else if (status != HSA_STATUS_ERROR_INVALID_ARGUMENT ||
-			 !(lesser || field->flags & HSA_OPTIONAL))
-			attribute_note_failure(subject->hsa, field->key, status);
+			 !(not_gpu || field->flags & HSA_OPTIONAL))
+			attribute_note_failure(object->hsa, field->key, status);
 	}
 }

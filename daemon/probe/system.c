@@ -134,7 +134,7 @@ json_t *system_read(struct hsa *hsa, const json_t *agents, const json_t *scanned
 {
 	json_t *runtime = json_object(), *ordered;
 
-	attributes_read(&(struct subject){ hsa, SUBJECT_SYSTEM, 0 }, runtime_fields, runtime);
+	attributes_read(&(struct hsa_object){ hsa, OBJECT_SYSTEM, 0 }, runtime_fields, runtime);
 	if (json_object_get(runtime, "version_major") && json_object_get(runtime, "version_minor"))
 		json_put(runtime, "description",
 			 json_sprintf("HSA Runtime %lld.%lld",

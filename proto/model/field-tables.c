@@ -282,22 +282,22 @@ const struct field inventory_fields[] = {
 
 static const struct field temperature_fields[] = {
 	{ "label", TYPE_TEXT, 0, .help = "Such as edge, junction or mem" },
-	{ "celsius", TYPE_REAL, 0, "The reading", .hwmon = "temp", .divisor = 1e3 },
+	{ "celsius", TYPE_REAL, 0, .help = "The reading" },
 	{ "critical_celsius", TYPE_REAL, 0, .help = "The sensor's own limit" },
 	{ 0 },
 };
 
 static const struct field clock_fields[] = {
 	{ "label", TYPE_TEXT, 0, .help = "sclk for shaders, mclk for memory" },
-	{ "hz", TYPE_UINT, 0, "The reading", .hwmon = "freq" },
+	{ "hz", TYPE_UINT, 0, .help = "The reading" },
 	{ 0 },
 };
 
 static const struct field ecc_fields[] = {
 	{ "block", TYPE_TEXT, 0, .help = "Such as umc or gfx" },
-	{ "uncorrectable", TYPE_UINT, 0, .help = "Errors since the driver loaded" },
-	{ "correctable", TYPE_UINT, 0, .help = "Likewise" },
-	{ "deferred", TYPE_UINT, 0, .help = "Likewise" },
+	{ "uncorrectable", TYPE_UINT, 0, .help = "Errors that corrupted data, since the driver loaded" },
+	{ "correctable", TYPE_UINT, 0, .help = "Errors that were corrected" },
+	{ "deferred", TYPE_UINT, 0, .help = "Errors that marked data as corrupt, in case it is used" },
 	{ 0 },
 };
 
@@ -321,27 +321,25 @@ static const struct field xgmi_link_fields[] = {
 const struct field status_fields[] = {
 	{ "partitions", TYPE_UINT, IS_LIST, .help = "Indices of its partitions, if it has any" },
 	{ "age_ms", TYPE_UINT, 0, .help = "Time since the readings were begun" },
-	{ "responding", TYPE_BOOL, 0, .help = "False while reads hang or all fail" },
+	{ "responding", TYPE_BOOL, 0, .help = "False while its sensors hang, or give only failures or impossible values" },
 	{ "power_state", TYPE_TEXT, 0, .help = "Such as active or suspended" },
-	{ "busy_percent", TYPE_UINT, 0, "Shader load", .pci = "gpu_busy_percent" },
-	{ "memory_busy_percent", TYPE_UINT, 0, "Memory load", .pci = "mem_busy_percent" },
+	{ "busy_percent", TYPE_UINT, 0, .help = "Shader load" },
+	{ "memory_busy_percent", TYPE_UINT, 0, .help = "Memory load" },
 	{ "partition_busy_percent", TYPE_UINT, IS_LIST, .help = "Shader load of each partition, by its number" },
 	{ "memory_used_bytes", TYPE_UINT, 0, .help = "In use of the pool that jobs allocate from" },
 	{ "memory_total_bytes", TYPE_UINT, 0, .help = "Size of that pool: VRAM, or an APU's share of system memory" },
-	{ "vram_used_bytes", TYPE_UINT, NEVER_WAKES, "VRAM in use", .pci = "mem_info_vram_used" },
-	{ "vram_total_bytes", TYPE_UINT, NEVER_WAKES, "All VRAM", .pci = "mem_info_vram_total" },
-	{ "gtt_used_bytes", TYPE_UINT, NEVER_WAKES, "System memory in use", .pci = "mem_info_gtt_used" },
-	{ "power_watts", TYPE_REAL, 0, "Power drawn",
-	  .hwmon = "power1_average,power1_input", .divisor = 1e6 },
-	{ "power_cap_watts", TYPE_REAL, ZERO_IS_UNKNOWN, "Power limit",
-	  .hwmon = "power1_cap", .divisor = 1e6 },
-	{ "power_cap_default_watts", TYPE_REAL, ZERO_IS_UNKNOWN, .help = "The limit that it has unless one is set" },
+	{ "vram_used_bytes", TYPE_UINT, 0, .help = "VRAM in use" },
+	{ "vram_total_bytes", TYPE_UINT, 0, .help = "All VRAM" },
+	{ "gtt_used_bytes", TYPE_UINT, 0, .help = "System memory in use" },
+	{ "power_watts", TYPE_REAL, 0, .help = "Power drawn" },
+	{ "power_cap_watts", TYPE_REAL, 0, .help = "Power limit" },
+	{ "power_cap_default_watts", TYPE_REAL, 0, .help = "The limit that it has unless one is set" },
 	{ "energy_joules", TYPE_REAL, 0, .help = "Running total of the energy drawn" },
 	{ "fan_rpm", TYPE_UINT, 0, .help = "Fan speed" },
-	{ "pcie_speed_gt_s", TYPE_REAL, ZERO_IS_UNKNOWN | FROM_BUS, "Speed of the PCIe link to the slot", .pci = "current_link_speed" },
-	{ "pcie_width", TYPE_UINT, ZERO_IS_UNKNOWN | FROM_BUS, "Its lanes", .pci = "current_link_width" },
-	{ "pcie_max_speed_gt_s", TYPE_REAL, ZERO_IS_UNKNOWN, .help = "Highest speed that both ends of that link allow" },
-	{ "pcie_max_width", TYPE_UINT, ZERO_IS_UNKNOWN, .help = "Most lanes that both ends allow" },
+	{ "pcie_speed_gt_s", TYPE_REAL, 0, .help = "Speed of the PCIe link to the slot" },
+	{ "pcie_width", TYPE_UINT, 0, .help = "Its lanes" },
+	{ "pcie_max_speed_gt_s", TYPE_REAL, 0, .help = "Highest speed that both ends of that link allow" },
+	{ "pcie_max_width", TYPE_UINT, 0, .help = "Most lanes that both ends allow" },
 	{ "pcie_replays", TYPE_UINT, 0, .help = "Running total of packets that were sent again" },
 	{ "pcie_recoveries", TYPE_UINT, 0, .help = "Running total of times that the link was retrained" },
 	{ "aer_correctable", TYPE_UINT, 0, .help = "Corrected PCIe errors of the card since boot" },

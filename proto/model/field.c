@@ -72,6 +72,14 @@ json_t *field_from_uint(const struct field *field, uint64_t value)
 	return value <= INT64_MAX ? json_integer((json_int_t)value) : NULL;
 }
 
+json_t *field_from_list(json_t *list)
+{
+	if (json_array_size(list))
+		return list;
+	json_decref(list);
+	return NULL;
+}
+
 const char *field_type_name(const struct field *field)
 {
 	static const char *const names[][2] = {

@@ -1,6 +1,7 @@
 /*
- * A field is one row of a table in fields.c. The row says where the daemon gets the value, and
- * gives `where`, `fields`, --from, the JSON Schema and the manual what they need to know.
+ * A field is one row of a table in field-tables.c. The row gives `where`, `fields`, --from, the
+ * JSON Schema and the manual what they need to know. For a field of the inventory it also says
+ * where the daemon gets the value; the live readings' sources are in daemon/monitor/sensors.c.
  */
 #pragma once
 
@@ -26,9 +27,7 @@ enum field_flag {
 	RUNTIME_WINS = 1 << 3, /* over sysfs, which otherwise is the fresher source */
 	HSA_OPTIONAL = 1 << 4, /* older runtimes lack the attribute */
 	IN_GIB = 1 << 5,       /* so "64G" in a term means 64 */
-	NEVER_WAKES = 1 << 6,  /* safe to read while the GPU sleeps */
-	FROM_BUS = 1 << 7,     /* the PCI core answers it, even for a dead GPU */
-	IDENTITY = 1 << 8,     /* names one card, node or moment, so like nodes differ in it */
+	IDENTITY = 1 << 6,     /* names one card, node or moment, so like nodes differ in it */
 };
 
 /* The C type in which the runtime gives an attribute. */
@@ -57,10 +56,8 @@ struct field {
 		unsigned int attribute;
 		const char *const *names;
 	} hsa;
-	const char *kfd;   /* a key of the KFD node's properties file */
-	const char *pci;   /* a file in the PCI device's folder */
-	const char *hwmon; /* files in its hwmon folder, of which the first that exists counts */
-	double divisor;	   /* from the file's unit to ours */
+	const char *kfd; /* a key of the KFD node's properties file */
+	const char *pci; /* a file in the PCI device's folder */
 };
 
 #define FIELDS_MAX 96
@@ -84,6 +81,9 @@ int field_resolve(const struct field *table, const struct field *second, const c
 
 /* A number as the field holds it, or NULL if that stands for "unknown". */
 json_t *field_from_uint(const struct field *field, uint64_t value);
+
+/* Takes @list's reference. Returns it, or NULL if it is empty, since such a field is absent. */
+json_t *field_from_list(json_t *list);
 
 const char *field_type_name(const struct field *field);
 

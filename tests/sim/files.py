@@ -23,7 +23,8 @@ def overwrite(path: str | Path, content: str | int | bytes) -> None:
     data = content if isinstance(content, bytes) else f"{content}\n".encode()
     fd = os.open(path, os.O_WRONLY | os.O_CREAT, 0o644)
     try:
-        os.write(fd, data)
+        # Until the file is cut, a reader must not see the end of a longer text that it had.
+        os.write(fd, data.ljust(os.fstat(fd).st_size, b"\n") if data.endswith(b"\n") else data)
         os.ftruncate(fd, len(data))
     finally:
         os.close(fd)

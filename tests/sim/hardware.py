@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from hashlib import sha256
+from typing import Any
 
 MIB = 1 << 20
 PARTITIONS = {"SPX": 1, "DPX": 2, "QPX": 4, "CPX": 8}
@@ -34,6 +35,10 @@ class Product:
     def is_instinct(self) -> bool:
         return "Instinct" in self.name
 
+    @property
+    def metrics_revision(self) -> str:
+        return "2.1" if self.integrated else "1.8" if self.dies > 1 else "1.3"
+
 
 @dataclass
 class Card:
@@ -49,6 +54,9 @@ class Card:
     driver: str | None = "amdgpu"
     name: bytes | None = None  # instead of the product's
     files: dict[str, bytes | None] = field(default_factory=dict)  # changed PCI files
+    metrics: dict[str, Any] = field(default_factory=dict)  # changed fields of gpu_metrics
+    metrics_revision: str | None = None  # instead of the product's
+    coredump: str | None = None  # the name of its devcoredump device
     render_minor: int = 0  # the first one; Machine.plug assigns it
 
     @property
@@ -66,6 +74,16 @@ class Card:
     @property
     def hive_id(self) -> int:
         return stable_id(f"hive {self.hive}") if self.hive else 0
+
+
+@dataclass
+class Nic:
+    """An RDMA device."""
+
+    name: str
+    address: str
+    numa: int = 0
+    beside: Card | None = None  # a card under the same host bridge
 
 
 @dataclass
@@ -116,6 +134,8 @@ class Machine:
     threads: int = 2  # per core
     driver_version: str | None = "6.8.5"  # None for the kernel's own amdgpu
     driver_loaded: bool = True
+    bad_page_threshold: int = -1  # the module's parameter
+    nics: list[Nic] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         cards, self.cards = self.cards, []

@@ -5,8 +5,9 @@ import errno
 import os
 from pathlib import Path
 import shutil
+from typing import Any
 
-from . import files, kfd, sysfs
+from . import amdgpu, files, gpu_metrics, kfd, pci, sysfs
 from .hardware import Card, Gpu, Machine, Product
 from .standin import StandIn
 
@@ -114,14 +115,62 @@ class Node:
 
     def sensor_fault(self, card: int, name: str, action: int | str = "block") -> Fault:
         """A fault for inject(): reading the card's file blocks, or fails with an errno."""
-        device = sysfs.pci_path(self.machine.cards[card])
-        return Fault("read", action, f"/{device}/{self._pci_name(card, name)}")
+        device = pci.pci_path(self.machine.cards[card])
+        return Fault("read", action, os.path.normpath(f"/{device}/{self._pci_name(card, name)}"))
 
-    def set_sensor(self, card: int, name: str, value: str | int | None) -> None:
-        """Change or, with None, remove a file such as gpu_busy_percent or hwmon/temp2_input."""
-        content = None if value is None else f"{value}\n".encode()
+    def set_sensor(self, card: int, name: str, value: str | int | bytes | None) -> None:
+        """Change or, with None, remove a file such as gpu_busy_percent or hwmon/temp2_input.
+
+        A link's file, such as current_link_width, is that of the card's end of the link to its
+        slot. The other end has slot/max_link_width, and the GPU itself gpu/current_link_width.
+        """
+        content = f"{value}\n".encode() if isinstance(value, (str, int)) else value
         self.machine.cards[card].files[self._pci_name(card, name)] = content
         self.sync()
+
+    def set_metrics(self, card: int, revision: str | None = None, **values: Any) -> None:
+        """Change the revision of the card's gpu_metrics, or fields of it. None is all ones."""
+        assert all(map(gpu_metrics.is_field, values)), values
+        changed = self.machine.cards[card]
+        changed.metrics_revision = revision or changed.metrics_revision
+        changed.metrics |= values
+        self.sync()
+
+    def advance_metrics(
+        self, card: int, seconds: float, watts: float = 0, power: float = 0, thermal: float = 0
+    ) -> None:
+        """Move the counters in gpu_metrics on, throttled for these shares of the time."""
+        now = amdgpu.metrics(self.machine.cards[card])
+        increases = {
+            "energy_accumulator": seconds * watts * 2**16,
+            "accumulation_counter": seconds * 1000,
+            "ppt_residency_acc": seconds * 1000 * power,
+            "socket_thm_residency_acc": seconds * 1000 * thermal,
+        }
+        self.set_metrics(card, **{name: now[name] + round(by) for name, by in increases.items()})
+
+    def set_ras_events(self, card: int, fatal: int = 0, created: int = 0, used: int = 0) -> None:
+        """Set the counts of fatal errors, and of poison that was created and used."""
+        self.set_sensor(card, "ras/event_state", amdgpu.event_state(fatal, created, used))
+
+    def set_bad_pages(self, card: int, states: str) -> None:
+        """Each letter is a page: R for retired, P for pending and F for failed."""
+        lines = (f"0x{page:08x} : 0x00001000 : {state}\n" for page, state in enumerate(states))
+        self.set_sensor(card, "ras/gpu_vram_bad_pages", "".join(lines).encode())
+
+    def set_aer(self, card: int, kind: str, count: int, device: str = "gpu") -> None:
+        """The kind is correctable, nonfatal or fatal, and the device is gpu or slot."""
+        self.set_sensor(card, f"{device}/aer_dev_{kind}", pci.aer_counts(kind, count))
+
+    def set_coredump(self, card: int, name: str | None) -> None:
+        """Leave a devcoredump such as devcd1, as a reset does, or let it expire."""
+        self.machine.cards[card].coredump = name
+        self.sync()
+
+    def allow_suspend(self, card: int, delay_ms: int = 5000) -> None:
+        """Turn on runtime power management, as on a Radeon. The card does not suspend by itself."""
+        self.set_sensor(card, "power/autosuspend_delay_ms", delay_ms)
+        self.set_sensor(card, "power/control", "auto")
 
     def set_product_name(self, card: int, name: bytes) -> None:
         self.machine.cards[card].name = name
@@ -196,7 +245,12 @@ class Node:
         self._nodes = nodes
 
     def _pci_name(self, card: int, name: str) -> str:
-        return name.replace("hwmon/", f"hwmon/{sysfs.hwmon_name(self.machine.cards[card])}/")
+        """A name of set_sensor(), relative to the GPU's PCI folder."""
+        bridges = len(pci.bridges(self.machine.cards[card]))
+        if name.startswith(("current_link_", "max_link_")):
+            return "../" * (bridges - 1) + name
+        name = name.removeprefix("gpu/").replace("slot/", "../" * bridges)
+        return name.replace("hwmon/", f"hwmon/{amdgpu.hwmon_name(self.machine.cards[card])}/")
 
     def _set_faults(self, faults: list[Fault]) -> None:
         self._faults = faults

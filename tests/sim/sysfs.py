@@ -1,10 +1,13 @@
-"""A machine's files other than KFD's nodes: CPUs, PCI devices, sensors, device nodes."""
+"""A machine's files other than KFD's nodes: CPUs, cards, the driver and device nodes."""
 
+from os.path import normpath
 from typing import Iterable
 
+from .amdgpu import amdgpu_files, hwmon_name
 from .files import Files, Link, under
-from .hardware import MIB, Card, Machine
+from .hardware import Card, Machine
 from .kfd import TOPOLOGY
+from .pci import bridge_files, gpu_files, nic_files, pci_path
 
 CPU_NAME = "Simulated CPU"
 
@@ -68,94 +71,6 @@ def cpu_files(machine: Machine) -> Files:
     return {**under("sys/devices/system", files), "proc/cpuinfo": text}
 
 
-def pci_path(card: Card) -> str:
-    return f"sys/devices/pci{card.address[:-8]}:00/{card.address}"
-
-
-def hwmon_name(card: Card) -> str:
-    return f"hwmon{card.render_minor - 128}"
-
-
-def pci_files(machine: Machine, card: Card) -> Files:
-    """What the PCI core shows, whatever the driver."""
-    product, driver = card.product, machine.driver_of(card)
-    instinct_class = 0x120000 if product.dies > 1 else 0x038000
-    return {
-        "vendor": "0x1002",
-        "device": f"0x{product.device_id:04x}",
-        "class": f"0x{instinct_class if product.is_instinct else 0x030000:06x}",
-        "numa_node": card.numa if machine.sockets > 1 else -1,
-        "local_cpulist": cpu_list(machine, card.numa),
-        "current_link_speed": "16.0 GT/s PCIe",
-        "current_link_width": 16,
-        "max_link_speed": "16.0 GT/s PCIe",
-        "max_link_width": 16,
-        "power/runtime_status": "active",
-        "power_state": "D0",
-        "uevent": (f"DRIVER={driver}\n" if driver else "")
-        + f"PCI_ID=1002:{product.device_id:04X}\nPCI_SLOT_NAME={card.address}",
-    }
-
-
-def sensor_files(card: Card) -> Files:
-    """Each card's readings differ, so that a test notices a mix-up."""
-    own = (card.render_minor - 128) // card.product.dies % 32
-    # MI300 has no edge sensor, and reports present instead of average power.
-    mi300 = card.product.dies > 1
-    labels = {1: "edge"} if card.product.integrated else {1: "edge", 2: "junction", 3: "mem"}
-    files: Files = {
-        "name": "amdgpu",
-        "device": Link(pci_path(card)),
-        "freq1_label": "sclk",
-        "freq1_input": (800 + own) * 1000000,
-        "in0_label": "vddgfx",
-        "in0_input": 775 + own,
-        "power1_label": "PPT",
-        "power1_input" if mi300 else "power1_average": (40 + own) * 1000000,
-    }
-    for number, label in labels.items():
-        if not (mi300 and label == "edge"):
-            files[f"temp{number}_label"] = label
-            files[f"temp{number}_input"] = (40 + 3 * number + own) * 1000
-            files[f"temp{number}_crit"] = 100000
-    if not card.product.integrated:
-        files["freq2_label"] = "mclk"
-        files["freq2_input"] = 1600000000
-        files["power1_cap"] = card.product.power_cap_watts * 1000000
-    return files
-
-
-def amdgpu_files(card: Card) -> Files:
-    """What amdgpu adds to the PCI device."""
-    product, own = card.product, card.render_minor - 128
-    # An APU's VRAM is a small carve-out; its KFD bank is shared system memory.
-    vram = (512 if product.integrated else product.vram_mib) * MIB
-    files: Files = {
-        "vbios_version": f"113-SIM{product.device_id:04X}-001",
-        "gpu_busy_percent": (3 + own) % 100,
-        "mem_info_vram_total": vram,
-        "mem_info_vram_used": (10 + own) * MIB,
-        "mem_info_vis_vram_total": vram,
-        "mem_info_vis_vram_used": (10 + own) * MIB,
-        "mem_info_gtt_total": 16384 * MIB,
-        "mem_info_gtt_used": 12 * MIB,
-        **under(f"hwmon/{hwmon_name(card)}", sensor_files(card)),
-    }
-    if not product.integrated:
-        files |= {"mem_busy_percent": 1, "mem_info_vram_vendor": "samsung"}
-    if card.unique_id:
-        files["unique_id"] = f"{card.unique_id:016x}"
-    if product.is_instinct:
-        files["product_name"] = card.product_name + b"\n"
-        files["ras/umc_err_count"] = "ue: 0\nce: 0\nde: 0"
-        files["ras/gfx_err_count"] = files["ras/sdma_err_count"] = "ue: 0\nce: 0"
-    if product.dies > 1:
-        files["available_compute_partition"] = "SPX, DPX, QPX, CPX"
-        files["current_compute_partition"] = card.mode
-        files["current_memory_partition"] = card.memory_mode
-    return files
-
-
 def drm_files(card: Card) -> Files:
     """A card that can be partitioned has all its nodes in every mode."""
     files: Files = {}
@@ -172,8 +87,12 @@ def drm_files(card: Card) -> Files:
 
 def card_files(machine: Machine, card: Card) -> Files:
     device, driver = pci_path(card), machine.driver_of(card)
-    own = pci_files(machine, card)
-    files: Files = {f"sys/bus/pci/devices/{card.address}": Link(device)}
+    own: Files = {
+        **gpu_files(card, driver),
+        "numa_node": card.numa if machine.sockets > 1 else -1,
+        "local_cpulist": cpu_list(machine, card.numa),
+    }
+    files = bridge_files(card) | {f"sys/bus/pci/devices/{card.address}": Link(device)}
     if driver:
         own["driver"] = Link(f"sys/bus/pci/drivers/{driver}")
         files[f"sys/bus/pci/drivers/{driver}/{card.address}"] = Link(device)
@@ -181,16 +100,23 @@ def card_files(machine: Machine, card: Card) -> Files:
         hwmon = hwmon_name(card)
         files[f"sys/class/hwmon/{hwmon}"] = Link(f"{device}/hwmon/{hwmon}")
         files |= drm_files(card)
-        changed = own | amdgpu_files(card) | card.files
-        own = {name: content for name, content in changed.items() if content is not None}
-    return files | under(device, own)
+        own |= amdgpu_files(card)
+    if card.coredump:
+        dump = f"sys/devices/virtual/devcoredump/{card.coredump}"
+        own["devcoredump"] = files[f"sys/class/devcoredump/{card.coredump}"] = Link(dump)
+        files[f"{dump}/failing_device"] = Link(device)
+    changes = {normpath(f"{device}/{name}"): content for name, content in card.files.items()}
+    changed = files | under(device, own) | (changes if driver == "amdgpu" else {})
+    return {name: content for name, content in changed.items() if content is not None}
 
 
 def driver_files(machine: Machine) -> Files:
     files: Files = {
         "dev/kfd": b"",
         "sys/class/kfd/kfd": Link("sys/devices/virtual/kfd/kfd"),
+        "sys/devices/virtual/kfd/kfd/proc/.keep": b"",
         "sys/module/amdgpu/initstate": "live",
+        "sys/module/amdgpu/parameters/bad_page_threshold": machine.bad_page_threshold,
         f"{TOPOLOGY}/system_properties": "platform_oem 0\nplatform_id 0\nplatform_rev 0",
     }
     if machine.driver_version:
@@ -205,4 +131,6 @@ def machine_files(machine: Machine) -> Files:
     files["sys/bus/pci/devices/0000:00:00.0"] = Link(bridge)
     for card in machine.cards:
         files |= card_files(machine, card)
+    for nic in machine.nics:
+        files |= nic_files(nic, nic.numa if machine.sockets > 1 else -1)
     return files | driver_files(machine) if machine.driver_loaded else files

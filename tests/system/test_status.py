@@ -30,6 +30,7 @@ def file_of(node, name):
 def test_readings_are_the_files_in_our_units(served):
     gpu = fresh(served("mi210-x8"))[2]
     assert gpu.pop("age_ms") < 5000
+    gpu.pop("energy_joules", None)
     assert gpu == {
         "index": 2,
         "physical_index": 2,
@@ -41,20 +42,39 @@ def test_readings_are_the_files_in_our_units(served):
         "vram_used_bytes": 12 << 20,
         "vram_total_bytes": 65520 << 20,
         "gtt_used_bytes": 12 << 20,
+        "memory_used_bytes": 12 << 20,
+        "memory_total_bytes": 65520 << 20,
         "power_watts": 42,
         "power_cap_watts": 300,
+        "power_cap_default_watts": 300,
         "pcie_speed_gt_s": 16,
         "pcie_width": 16,
+        "pcie_max_speed_gt_s": 16,
+        "pcie_max_width": 16,
+        "pcie_replays": 0,
+        "aer_correctable": 0,
+        "aer_nonfatal": 0,
+        "aer_fatal": 0,
         "temperatures": [
-            {"label": "edge", "celsius": 45},
-            {"label": "junction", "celsius": 48},
-            {"label": "mem", "celsius": 51},
+            {"label": "edge", "celsius": 45, "critical_celsius": 100},
+            {"label": "junction", "celsius": 48, "critical_celsius": 100},
+            {"label": "mem", "celsius": 51, "critical_celsius": 100},
         ],
         "clocks": [{"label": "sclk", "hz": 802000000}, {"label": "mclk", "hz": 1600000000}],
         "ecc": [
             {"block": "gfx", "uncorrectable": 0, "correctable": 0},
             {"block": "sdma", "uncorrectable": 0, "correctable": 0},
             {"block": "umc", "uncorrectable": 0, "correctable": 0, "deferred": 0},
+        ],
+        "ras_fatal_events": 0,
+        "ras_poison_events": 0,
+        "bad_pages": 0,
+        "bad_pages_pending": 0,
+        "bad_pages_failed": 0,
+        "bad_pages_limit": 655,
+        "throttle": [
+            {"reason": reason, "active": False}
+            for reason in ("power", "current", "thermal", "other")
         ],
     }
 
@@ -102,7 +122,7 @@ def test_each_change_to_the_files_shows_in_the_next_fresh_read(lab):
     node.set_sensor(0, "hwmon/temp1_input", -1500)
     (gpu,) = fresh(daemon)
     assert gpu["ecc"][1] == {"block": "mmhub", "uncorrectable": 0, "correctable": 4}
-    assert gpu["temperatures"][0] == {"label": "temp1", "celsius": -1.5}
+    assert gpu["temperatures"][0] == {"label": "temp1", "celsius": -1.5, "critical_celsius": 100}
 
 
 def test_driver_reload_leaves_no_file_open_twice(lab):
