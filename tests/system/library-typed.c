@@ -51,9 +51,9 @@ static const char *argument(const char *name)
 	return NULL;
 }
 
-static unsigned int number_argument(const char *name)
+static uint64_t number_argument(const char *name)
 {
-	return argument(name) ? (unsigned int)strtoul(argument(name), NULL, 10) : 0;
+	return argument(name) ? strtoull(argument(name), NULL, 10) : 0;
 }
 
 /* A list of one string, or an empty list for an empty string. */

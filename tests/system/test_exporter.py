@@ -93,10 +93,6 @@ def test_each_scrape_reads_afresh(lab):
         daemon.node.set_sensor(0, "hwmon/power1_average", milliwatts and milliwatts * 1000)
         expected = [milliwatts / 1000] if milliwatts else []
         assert exporter.scrape().values("gpuinfo_gpu_power_watts") == expected
-    daemon.node.set_sensor(0, "ras/umc_err_count", "ue: 1\nce: 0")
-    assert exporter.scrape().labels("gpuinfo_problem") == [
-        {"code": "ecc_errors_rose", "severity": "error", "pci_address": "0000:03:00.0"}
-    ]
     daemon.node.set_sensor(0, "power/runtime_status", "suspended")
     assert exporter.scrape().values("gpuinfo_gpu_suspended") == [1]
 

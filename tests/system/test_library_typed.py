@@ -3,9 +3,11 @@
 from datetime import datetime
 import errno
 import json
+import os
 
 import pytest
 
+from harness.health import becomes, start_healthy
 from harness.library import Running, compile_program, reply, serve_fake
 from harness.process import SOURCE, cli, run
 
@@ -120,11 +122,53 @@ def test_subscription_outlasts_a_timeout_and_says_what_changed(lab, program):
     assert json.loads(client.next_line())["changes"] == CHANGED_INVENTORY | CHANGED_HEALTH
 
 
+@pytest.fixture
+def damaged(lab):
+    """A node on which GPUs 2 and 5 have had uncorrectable errors, in that order."""
+    daemon = start_healthy(lab)
+    for count, card in enumerate([2, 5], 1):
+        daemon.node.set_sensor(card, "ras/umc_err_count", "ue: 1\nce: 0")
+        becomes(daemon, 1, *["error ecc_errors_rose"] * count)
+    return daemon
+
+
+def test_problems_and_clearing_them(damaged, call):
+    env, problems = damaged.env(), list(map(typed, damaged.call("health")["problems"]))
+    assert sorted(problem["gpus"] for problem in problems) == [[2], [5]] and "since" in problems[0]
+    for method in "health", "query":
+        assert only(call(env, method), "healthy problems") == {"healthy": NO, "problems": problems}
+    assert "problems" not in call(env, "clear", code="gpu_lost")
+    assert call(env, "clear", code="too_hot")[0] == errno.EINVAL
+    assert call(env, "clear", gpu=problems[1]["gpus"][0])["problems"] == problems[1:]
+    assert call(env, "clear", gpu=problems[0]["pci_address"])["problems"] == problems[:1]
+    assert call(env, "health")["healthy"] == YES
+
+
+def test_events(damaged, call):
+    damaged.call("clear", gpus=[2])
+    env, events = damaged.env(), list(map(typed, damaged.call("events")["events"]))
+    began, other, cleared = events[-3:]
+    assert only(cleared, "kind uid") == {"kind": "problem_cleared", "uid": os.geteuid()}
+    assert call(env, "events")["events"] == call(env, "events", since="1h")["events"] == events
+    assert call(env, "events", gpu=2)["events"] == [began, cleared]
+    assert call(env, "events", gpu=other["pci_address"])["events"] == [other]
+    assert call(env, "events", after=began["id"])["events"] == [other, cleared]
+    assert call(env, "events", limit=1)["events"] == [cleared]
+    assert call(env, "events", since="soon")[0] == errno.EINVAL
+
+
+def test_clear_refused_to_this_user(lab, call):
+    env = serve_fake(lab, [reply(1, b'"error":{"code":-32003,"message":"only root"}')])
+    assert call(env, "clear") == (errno.EPERM, "only root\n")
+
+
 def test_clear_is_not_repeated(lab, call):
     answer = [lambda id: reply(id, b'"result":{"cleared":[]}')]
-    code, words = call(serve_fake(lab, [], answer), "clear")
+    env = serve_fake(lab, [], [], answer)
+    code, words = call(env, "clear")
     assert code == errno.ECONNRESET and "whether it had cleared" in words
-    assert call(serve_fake(lab, [], answer), "health")["healthy"] == UNKNOWN
+    # The second hang-up is left for this call, which does try again.
+    assert call(env, "health")["healthy"] == UNKNOWN
 
 
 @pytest.mark.parametrize("argument", ["gpu", "code"])
