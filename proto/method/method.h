@@ -13,7 +13,6 @@
 struct live {
 	/* An object of status_fields, or NULL, for the physical GPU of @gpu. Borrowed. */
 	const json_t *(*readings)(const struct live *live, const struct gpu *gpu);
-	const json_t *problems;
 	int64_t age_ms; /* of the oldest readings */
 	void *data;
 	const json_t *processes; /* as the processes method lists them; NULL if unknown */
@@ -25,7 +24,7 @@ int live_require(const struct live *live, struct error *err);
 struct call {
 	const struct inventory *inventory;
 	const json_t *params;	  /* or NULL */
-	const struct live *live;  /* NULL for a saved inventory, or if nothing is needed */
+	const struct live *live;  /* NULL for a saved inventory; has only what the call needs */
 	const struct ucred *peer; /* who asks; NULL if the call did not come over the socket */
 };
 

@@ -8,7 +8,7 @@
 
 #include <errno.h>
 
-#define INCLUDABLE "runtime driver problems cpus other_agents links"
+#define INCLUDABLE "runtime driver healthy problems cpus other_agents links"
 
 struct query {
 	const struct inventory *inventory;

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from harness.health import becomes, restart, start_healthy
 from harness.process import cli
 from harness.rocminfo import gpu_agents
 from sim.node import outside_cgroup
@@ -92,3 +93,19 @@ def test_terms_on_readings(lab):
     assert result["rocr_visible_devices"] == "2,5"
     saved = pick_from(daemon.call("query"), "--count=1", "--where=busy_percent<5", status=3)
     assert "no live readings" in saved.stderr
+
+
+@pytest.mark.parametrize("machine, picked", [("mi210-x8", "1"), ("gfx90a-cpx", "8")])
+def test_never_a_card_with_ecc_errors(lab, machine, picked):
+    daemon = start_healthy(lab, machine)
+    daemon.node.set_sensor(0, "ras/umc_err_count", "ue: 7\nce: 0")
+    becomes(daemon, 1, "error ecc_errors_rose")
+    assert daemon.cli("pick", "--count=1").stdout == picked + "\n"
+    assert pick_from(daemon.call("query"), "--count=1").stdout == picked + "\n"
+    assert restart(lab, daemon).cli("pick", "--count=1").stdout == picked + "\n"
+
+
+def test_the_first_answer_knows_of_an_error_from_before_the_start(lab):
+    node = lab.boot("mi210-x8")
+    node.set_sensor(0, "ras/umc_err_count", "ue: 7\nce: 0")
+    assert lab.start(node).cli("pick", "--count=1").stdout == "1\n"

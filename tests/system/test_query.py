@@ -123,3 +123,9 @@ def test_status_of_the_callers_gpus(served, machine, mask, where, listed):
     result = served(machine).call("status", caller=caller, where=where)
     assert [gpu["index"] for gpu in result["gpus"]] == listed
     assert ("ROCR_VISIBLE_DEVICES" in result.get("reason", "")) == (not listed)
+
+
+def test_the_verdict_can_be_included(served):
+    daemon = served("mi210")
+    assert "healthy" not in daemon.call("query", fields=["index"])
+    assert daemon.call("query", fields=["index"], include=["healthy"])["healthy"] is True
