@@ -15,6 +15,11 @@
 #define LANES_MAX 32
 #define SPEED_MAX_GT_S 1024
 
+struct link_figure {
+	const char *key, *file;
+	bool is_speed;
+};
+
 /* The name of @file of the device that is @levels above the GPU. */
 static const char *above(unsigned int levels, const char *file, char path[PATH_BYTES])
 {
@@ -50,54 +55,65 @@ unsigned int pcie_count_own_bridges(int pci_folder)
 	return count;
 }
 
-/* Reads a speed such as "16.0 GT/s PCIe", or a width. Returns 0 if it is unknown. */
-static double read_figure(struct sensor_files *files, unsigned int levels, const char *file,
-			  double max)
+/* Reads a speed such as "16.0 GT/s PCIe", or a width. It is 0 if unknown, or on failure. */
+static int read_figure(struct sensor_files *files, unsigned int levels,
+		       const struct link_figure *figure, double *out)
 {
 	char path[PATH_BYTES], text[32], *end;
-	int r = sensor_files_read_text(files, above(levels, file, path), text, sizeof(text));
+	int r = sensor_files_read_text(files, above(levels, figure->file, path), text,
+				       sizeof(text));
 	double value = strtod(text, &end);
 
-	if (r >= 0 && text_after(text, "Unknown"))
-		return 0;
-	if (r >= 0 && (end == text || (*end && *end != ' ')))
-		r = -EBADMSG;
-	if (r < 0)
-		sensor_files_note_failure(files, file, r);
+	*out = 0;
+	if (r < 0 || text_after(text, "Unknown"))
+		return r;
+	if (end == text || (*end && *end != ' '))
+		return -EBADMSG;
 	/* A device that is not on a PCIe link, or is no longer there, has all its bits set. */
-	return r >= 0 && value > 0 && value <= max ? value : 0;
+	if (value >= 1 && value <= (figure->is_speed ? SPEED_MAX_GT_S : LANES_MAX))
+		*out = value;
+	return 0;
 }
 
-/* A link can be no better than the lesser of its ends. A virtual machine may show only one. */
-static double read_maximum(struct sensor_files *files, unsigned int bridges, const char *file,
-			   double max)
+static void put_figure(json_t *readings, const struct link_figure *figure, double value)
 {
-	double card = read_figure(files, bridges, file, max);
-	double slot = read_figure(files, bridges + 1, file, max);
-
-	return slot && slot < card ? slot : card;
-}
-
-static json_t *describe_speed(double speed)
-{
-	return speed ? json_real(speed) : NULL;
-}
-
-static json_t *describe_width(double lanes)
-{
-	return lanes ? json_integer((json_int_t)lanes) : NULL;
+	if (value)
+		json_put(readings, figure->key,
+			 figure->is_speed ? json_real(value) : json_integer((json_int_t)value));
 }
 
 void pcie_read_link(struct sensor_files *files, unsigned int bridges, json_t *readings)
 {
-	json_put(readings, "pcie_speed_gt_s",
-		 describe_speed(read_figure(files, bridges, "current_link_speed", SPEED_MAX_GT_S)));
-	json_put(readings, "pcie_width",
-		 describe_width(read_figure(files, bridges, "current_link_width", LANES_MAX)));
-	json_put(readings, "pcie_max_speed_gt_s",
-		 describe_speed(read_maximum(files, bridges, "max_link_speed", SPEED_MAX_GT_S)));
-	json_put(readings, "pcie_max_width",
-		 describe_width(read_maximum(files, bridges, "max_link_width", LANES_MAX)));
+	static const struct link_figure figures[] = {
+		{ "pcie_speed_gt_s", "current_link_speed", true },
+		{ "pcie_width", "current_link_width", false },
+	};
+
+	array_foreach(figure, figures) {
+		double value;
+		int r = read_figure(files, bridges, figure, &value);
+
+		if (r < 0)
+			sensor_files_note_failure(files, figure->file, r);
+		put_figure(readings, figure, value);
+	}
+}
+
+/* A link can be no better than the lesser of its ends. A virtual machine may show only one. */
+void pcie_read_limits(struct sensor_files *files, unsigned int bridges, json_t *readings)
+{
+	static const struct link_figure figures[] = {
+		{ "pcie_max_speed_gt_s", "max_link_speed", true },
+		{ "pcie_max_width", "max_link_width", false },
+	};
+
+	array_foreach(figure, figures) {
+		double card, slot;
+
+		read_figure(files, bridges, figure, &card);
+		read_figure(files, bridges + 1, figure, &slot);
+		put_figure(readings, figure, slot && slot < card ? slot : card);
+	}
 }
 
 static const struct error_kind {

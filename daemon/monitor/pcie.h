@@ -11,6 +11,7 @@
 /* The number of bridges above the GPU that are part of its card. */
 unsigned int pcie_count_own_bridges(int pci_folder);
 
-/* These add to @readings. @bridges is that number. Reading the link wakes a suspended GPU. */
+/* These add to @readings. @bridges is that number. The first two wake a suspended GPU. */
 void pcie_read_link(struct sensor_files *files, unsigned int bridges, json_t *readings);
+void pcie_read_limits(struct sensor_files *files, unsigned int bridges, json_t *readings);
 void pcie_read_errors(struct sensor_files *files, unsigned int bridges, json_t *readings);

@@ -24,7 +24,10 @@ int sensor_files_folder(const struct sensor_files *files);
 int sensor_files_read_bytes(struct sensor_files *files, const char *name, void *bytes, size_t size);
 int sensor_files_read_text(struct sensor_files *files, const char *name, char *text, size_t size);
 
-/* Returns 0, a read's error, -EBADMSG for no integer, or -ERANGE for one outside @min to @max. */
+/*
+ * Sets *out only on success. Returns 0, a read's error, -EBADMSG for text that is no integer, or
+ * -ERANGE for one that is not from @min to @max.
+ */
 int sensor_files_read_integer(struct sensor_files *files, const char *name, int64_t min,
 			      int64_t max, int64_t *out);
 

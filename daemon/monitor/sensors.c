@@ -15,8 +15,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* amdgpu numbers its temperatures and clocks from 1 up to here, with gaps. */
-#define CHANNELS_MAX 3
+/* amdgpu numbers its temperatures and clocks from 1 up to these, with gaps. */
+#define TEMPERATURE_CHANNELS 3
+#define CLOCK_CHANNELS 2
 
 struct sensors {
 	char pci_address[32];
@@ -24,7 +25,10 @@ struct sensors {
 	struct ras *ras;
 	struct firmware_readings *firmware;
 	struct read_gaps gaps;
-	int own_bridges; /* -1 until they have been counted */
+	int own_bridges;			       /* -1 until they have been counted */
+	json_t *steady;				       /* what the STEADY rows last gave */
+	bool steady_is_complete;		       /* the GPU was awake for that */
+	double critical_celsius[TEMPERATURE_CHANNELS]; /* 0 where there is none */
 
 	/* These come from the inventory, on another thread. */
 	_Atomic unsigned int chip_id, partitions;
@@ -36,6 +40,7 @@ struct pass {
 	struct sensors *sensors;
 	struct sensor_files *files;
 	struct sample *sample;
+	json_t *readings;      /* to which the rows add */
 	bool has_sign_of_life; /* a sensor gave a value other than 0 */
 	bool has_failed_sensor;
 };
@@ -61,6 +66,9 @@ enum sensor_flag {
 	ZERO_IS_ABSENT = 1 << 2,
 	/* The file fails for good on some healthy GPUs, so a failure is not reported. */
 	MAY_FAIL = 1 << 3,
+	/* It seldom changes, so a sample without flags repeats it. That saves a third of the reads.
+	 */
+	STEADY = 1 << 4,
 };
 
 struct sensor {
@@ -96,10 +104,8 @@ static json_t *read_value(struct pass *pass, const char *file, const struct unit
 /* If several rows have the same key, the first that gives a value counts. */
 static void read_number(struct pass *pass, const struct sensor *sensor)
 {
-	json_t *readings = pass->sample->readings;
-
-	if (!json_object_get(readings, sensor->key))
-		json_put(readings, sensor->key,
+	if (!json_object_get(pass->readings, sensor->key))
+		json_put(pass->readings, sensor->key,
 			 read_value(pass, sensor->file, sensor->unit, sensor->flags));
 }
 
@@ -136,49 +142,53 @@ static json_t *read_channel(struct pass *pass, const struct sensor *sensor, int 
 }
 
 /* A driver that has no limit for a sensor gives 0, or absolute zero. */
-static json_t *read_critical(struct pass *pass, const struct sensor *sensor, int channel)
+static void read_critical_temperatures(struct pass *pass, const struct sensor *sensor)
 {
-	char name[NAME_MAX];
-	int64_t limit;
+	for (int channel = 1; channel <= TEMPERATURE_CHANNELS; channel++) {
+		char name[NAME_MAX];
+		int64_t limit = 0;
 
-	name_channel_file(sensor, channel, "_crit", name);
-	if (sensor_files_read_integer(pass->files, name, 1, sensor->unit->max, &limit) < 0)
-		return NULL;
-	return json_real((double)limit / sensor->unit->divisor);
+		name_channel_file(sensor, channel, "_crit", name);
+		sensor_files_read_integer(pass->files, name, 1, sensor->unit->max, &limit);
+		pass->sensors->critical_celsius[channel - 1] =
+			(double)limit / sensor->unit->divisor;
+	}
 }
 
 static void read_temperatures(struct pass *pass, const struct sensor *sensor)
 {
 	json_t *list = json_array();
 
-	for (int channel = 1; channel <= CHANNELS_MAX; channel++) {
+	for (int channel = 1; channel <= TEMPERATURE_CHANNELS; channel++) {
 		json_t *entry = read_channel(pass, sensor, channel, "celsius");
+		double limit = pass->sensors->critical_celsius[channel - 1];
 
 		if (!entry)
 			continue;
-		json_put(entry, "critical_celsius", read_critical(pass, sensor, channel));
+		if (limit)
+			json_put(entry, "critical_celsius", json_real(limit));
 		json_array_append_new(list, entry);
 	}
-	json_put(pass->sample->readings, sensor->key, field_from_list(list));
+	json_put(pass->readings, sensor->key, field_from_list(list));
 }
 
 static void read_clocks(struct pass *pass, const struct sensor *sensor)
 {
 	json_t *list = json_array();
 
-	for (int channel = 1; channel <= CHANNELS_MAX; channel++) {
+	for (int channel = 1; channel <= CLOCK_CHANNELS; channel++) {
 		json_t *entry = read_channel(pass, sensor, channel, "hz");
 
 		if (entry)
 			json_array_append_new(list, entry);
 	}
-	json_put(pass->sample->readings, sensor->key, field_from_list(list));
+	json_put(pass->readings, sensor->key, field_from_list(list));
 }
 
 /* An APU's VRAM is a carve-out. If KFD offers more than that, its jobs get system memory. */
 static void read_job_memory(struct pass *pass, const struct sensor *sensor UNUSED)
 {
-	json_t *readings = pass->sample->readings;
+	json_t *readings = pass->readings;
 	int64_t apu_bytes = pass->sensors->apu_memory_bytes;
 	bool in_system_memory = apu_bytes > json_get_int(readings, "vram_total_bytes", 0);
 	const char *used = in_system_memory ? "gtt_used_bytes" : "vram_used_bytes";
@@ -199,7 +209,7 @@ static void read_coredump(struct pass *pass, const struct sensor *sensor)
 	if (len <= 0)
 		return;
 	target[len] = '\0';
-	json_put(pass->sample->readings, sensor->key, json_text(basename(target)));
+	json_put(pass->readings, sensor->key, json_text(basename(target)));
 }
 
 static void read_gpu_metrics(struct pass *pass, const struct sensor *sensor)
@@ -213,7 +223,7 @@ static void read_gpu_metrics(struct pass *pass, const struct sensor *sensor)
 		sensor_files_note_failure(pass->files, sensor->file, r);
 	else if (gpu_metrics_parse(bytes, (size_t)r, &table) == 0)
 		firmware_readings_add(sensors->firmware, &table, sensors->chip_id,
-				      sensors->partitions, pass->sample->readings);
+				      sensors->partitions, pass->readings);
 }
 
 static unsigned int count_own_bridges(struct pass *pass)
@@ -228,34 +238,41 @@ static unsigned int count_own_bridges(struct pass *pass)
 
 static void read_pcie_link(struct pass *pass, const struct sensor *sensor UNUSED)
 {
-	pcie_read_link(pass->files, count_own_bridges(pass), pass->sample->readings);
+	pcie_read_link(pass->files, count_own_bridges(pass), pass->readings);
+}
+
+static void read_pcie_limits(struct pass *pass, const struct sensor *sensor UNUSED)
+{
+	pcie_read_limits(pass->files, count_own_bridges(pass), pass->readings);
 }
 
 static void read_pcie_errors(struct pass *pass, const struct sensor *sensor UNUSED)
 {
-	pcie_read_errors(pass->files, count_own_bridges(pass), pass->sample->readings);
+	pcie_read_errors(pass->files, count_own_bridges(pass), pass->readings);
 }
 
 static void read_ras(struct pass *pass, const struct sensor *sensor UNUSED)
 {
-	pass->sample->read_ras = ras_read(pass->sensors->ras, pass->files, pass->sample->readings);
+	pass->sample->read_ras = ras_read(pass->sensors->ras, pass->files, pass->readings);
 }
 
 /* The rows are read in order, and some use what earlier ones found. */
 /* clang-format off */
 static const struct sensor sensor_table[] = {
+	{ read_pcie_errors, .flags = STEADY | ON_RECORD },
+	{ read_pcie_limits, .flags = STEADY },
+	{ read_critical_temperatures, STEADY, .file = HWMON "temp", .unit = &millicelsius },
+	{ read_number, STEADY | ZERO_IS_ABSENT | MAY_FAIL, "power_cap_default_watts", HWMON "power1_cap_default", &microwatts },
 	{ read_number, ON_RECORD, "vram_used_bytes", "mem_info_vram_used", &count },
 	{ read_number, ON_RECORD, "vram_total_bytes", "mem_info_vram_total", &count },
 	{ read_number, ON_RECORD, "gtt_used_bytes", "mem_info_gtt_used", &count },
 	{ read_job_memory, .flags = ON_RECORD },
 	{ read_coredump, ON_RECORD, "coredump", .file = "devcoredump" },
-	{ read_pcie_errors, .flags = ON_RECORD },
 	{ read_number, MEASURED, "busy_percent", "gpu_busy_percent", &percent },
 	{ read_number, MEASURED, "memory_busy_percent", "mem_busy_percent", &percent },
 	{ read_number, MEASURED, "power_watts", HWMON "power1_average", &microwatts },
 	{ read_number, MEASURED, "power_watts", HWMON "power1_input", &microwatts },
 	{ read_number, ZERO_IS_ABSENT, "power_cap_watts", HWMON "power1_cap", &microwatts },
-	{ read_number, ZERO_IS_ABSENT | MAY_FAIL, "power_cap_default_watts", HWMON "power1_cap_default", &microwatts },
 	{ read_number, MEASURED, "fan_rpm", HWMON "fan1_input", &rpm },
 	{ read_temperatures, MEASURED | ZERO_IS_ABSENT, "temperatures", HWMON "temp", &millicelsius },
 	{ read_clocks, MEASURED, "clocks", HWMON "freq", &hertz },
@@ -275,6 +292,7 @@ struct sensors *sensors_new(const char *pci_address)
 	sensors->ras = ras_new();
 	sensors->firmware = firmware_readings_new();
 	sensors->own_bridges = -1;
+	sensors->steady = json_object();
 	return sensors;
 }
 
@@ -285,6 +303,7 @@ void sensors_free(struct sensors *sensors)
 	sensor_files_free(sensors->files);
 	ras_free(sensors->ras);
 	firmware_readings_free(sensors->firmware);
+	json_decref(sensors->steady);
 	free(sensors);
 }
 
@@ -316,15 +335,27 @@ void sensors_set_inventory(struct sensors *sensors, const struct inventory *inve
 	sensors->apu_memory_bytes = apu_memory_bytes;
 }
 
-static void read_table(struct pass *pass)
+static void read_table(struct pass *pass, bool with_steady)
 {
+	struct sensors *sensors = pass->sensors;
+	struct sample *sample = pass->sample;
+
 	if (sensor_files_folder(pass->files) < 0) {
 		pass->has_failed_sensor = true;
 		return;
 	}
-	array_foreach(sensor, sensor_table)
-		if (!pass->sample->asleep || sensor->flags & ON_RECORD)
+	if (with_steady) {
+		json_object_clear(sensors->steady);
+		sensors->steady_is_complete = !sample->asleep;
+	}
+	array_foreach(sensor, sensor_table) {
+		bool steady = sensor->flags & STEADY;
+
+		pass->readings = steady ? sensors->steady : sample->readings;
+		if ((with_steady || !steady) && (!sample->asleep || sensor->flags & ON_RECORD))
 			sensor->read(pass, sensor);
+	}
+	json_object_update(sample->readings, sensors->steady);
 }
 
 /*
@@ -355,6 +386,7 @@ static void discard_starved_pass(struct sensors *sensors, struct sample *sample)
 	if (sample->read_ras)
 		ras_set_due(sensors->ras);
 	sensors->own_bridges = -1;
+	sensors->steady_is_complete = false;
 	json_object_clear(sample->readings);
 	*sample = (struct sample){ sample->readings, .asleep = true, .answered = true };
 }
@@ -370,7 +402,7 @@ void sensors_read(struct sensors *sensors, unsigned int flags, struct sample *ou
 	sensor_files_open(pass.files);
 	out->asleep = runtime_pm_is_suspended(pass.files, out->readings) || sysfs_is_starved() ||
 		      (quiet && !read_gaps_allow(&sensors->gaps, clock_now_ms()));
-	read_table(&pass);
+	read_table(&pass, flags || out->asleep || !sensors->steady_is_complete);
 	judge_failure(&pass);
 	if (quiet && !out->asleep)
 		read_gaps_plan(&sensors->gaps, clock_now_ms(), runtime_pm_delay_ms(pass.files),

@@ -45,5 +45,8 @@ void sensors_free(struct sensors *sensors);
  */
 void sensors_set_inventory(struct sensors *sensors, const struct inventory *inventory);
 
-/* @flags are of enum sample_flag. Only one thread at a time may read the same sensors. */
+/*
+ * @flags are of enum sample_flag. Without any, limits and AER counts repeat the last ones that
+ * were read. Only one thread at a time may read the same sensors.
+ */
 void sensors_read(struct sensors *sensors, unsigned int flags, struct sample *out);
