@@ -28,14 +28,14 @@ static int add_keys(struct filter *filter, const struct field *extra, const char
 int filter_to_params(struct filter *filter, const struct field *extra, json_t **out,
 		     struct error *err)
 {
-	struct where where = { .extra = extra };
+	struct where where;
 	json_t *params = json_object();
 	const json_t *item;
 	size_t i;
 	int r;
 
 	json_put(params, "where", json_incref(filter->where));
-	r = where_parse(&where, params, err);
+	r = where_init(&where, extra, params, err);
 	where_free(&where);
 	json_array_foreach(filter->fields, i, item)
 		r = r < 0 ? r : add_keys(filter, extra, json_string_value(item), err);

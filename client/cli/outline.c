@@ -20,15 +20,16 @@ static void add_key(struct buffer *out, size_t indent, const char *key)
 	buffer_putc(out, ':');
 }
 
-/* A long list goes on below its start. */
+/* A list that does not fit on its line goes on below its first element. */
 static void add_value(struct buffer *out, const json_t *value, struct buffer *scratch)
 {
 	size_t count = json_is_array(value) ? json_array_size(value) : 1, column = VALUE_COLUMN;
+	size_t limit = count > 1 ? terminal_width() : 0;
 
 	for (size_t i = 0; i < count; i++) {
 		scratch->len = 0;
 		value_add_plain(scratch, json_is_array(value) ? json_array_get(value, i) : value);
-		if (i && column + 1 + scratch->len > terminal_width()) {
+		if (i && column + 1 + scratch->len > limit) {
 			buffer_putc(out, '\n');
 			buffer_pad(out, column = VALUE_COLUMN);
 		} else if (i) {

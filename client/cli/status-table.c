@@ -130,7 +130,7 @@ void status_table_add(struct buffer *out, const json_t *gpus)
 	json_array_foreach(gpus, i, gpu) {
 		add_indices(table, gpu);
 		table_add_amount(table, json_object_get(gpu, "busy_percent"), 1, "%.0f%%");
-		add_share(table, gpu, "vram_used_bytes", "vram_total_bytes", GIB, 1, "GiB");
+		add_share(table, gpu, "memory_used_bytes", "memory_total_bytes", GIB, 1, "GiB");
 		table_add_amount(table, hottest(gpu), 1, "%.0f C");
 		add_share(table, gpu, "power_watts", "power_cap_watts", 1, 0, "W");
 		table_add_amount(table, json_object_get(gpu, "fan_rpm"), 1, "%.0f rpm");

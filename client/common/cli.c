@@ -116,7 +116,7 @@ static const struct command *find_command(const struct command *const *commands,
 	return NULL;
 }
 
-/* A helper keeps its libraries out of the start-up time of every other command. */
+/* Commands that need many libraries are in a helper program, so that the others start faster. */
 static int run_helper(const char *helper, char **argv)
 {
 	char path[PATH_MAX + NAME_MAX] = "";

@@ -22,7 +22,18 @@ static int judge(const struct report *report, const json_t *result)
 	return report->judge ? report->judge(result) : EXIT_YES;
 }
 
-static int gather_result(struct run *run, const struct answer *answer)
+/* Text does not say when a problem began, so there that must not tell hosts apart. */
+static void drop_start_times(json_t *result)
+{
+	json_t *problems = json_deep_copy(json_object_get(result, "problems")), *problem;
+	size_t i;
+
+	json_array_foreach(problems, i, problem)
+		json_object_del(problem, "since");
+	json_put(result, "problems", problems);
+}
+
+static int gather_result(const struct cli *cli, struct run *run, const struct answer *answer)
 {
 	json_t *result = json_copy(answer->result);
 	int code = judge(run->report, result);
@@ -30,6 +41,8 @@ static int gather_result(struct run *run, const struct answer *answer)
 	/* These members tell hosts apart that otherwise have the same answer. */
 	for (const char *const *key = inventory_head_keys; *key; key++)
 		json_object_del(result, *key);
+	if (!cli->json && !cli->csv)
+		drop_start_times(result);
 	host_groups_add(run->groups, answer->hostname, result);
 	json_decref(result);
 	if (!run->report->any_host)
@@ -59,7 +72,7 @@ static int on_answer(struct cli *cli, const struct answer *answer, void *data)
 	if (answer->code < 0)
 		return cli_fail(answer->code, &answer->error);
 	if (cli->many_hosts || (cli->json && report->gives_verdicts))
-		return gather_result(run, answer);
+		return gather_result(cli, run, answer);
 	if (cli->csv)
 		csv_add_headings(&cli->out, report->display.columns);
 	display_result(cli, &report->display, answer->result);

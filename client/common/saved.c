@@ -9,7 +9,7 @@
 
 /* Reading this far ahead means that only the largest nodes are ever parsed twice. */
 #define LOOKAHEAD_BYTES (256 << 10)
-/* jansson blames the start of a token that was cut off, so allow for a long one. */
+/* For a token that the end of the data cuts off, jansson reports where the token starts. */
 #define TOKEN_BYTES_MAX 4096
 
 #define UTF8_MARK "\xef\xbb\xbf"
@@ -22,7 +22,7 @@ struct stream {
 	size_t position;
 	size_t line;   /* of @position */
 	size_t count;  /* of documents so far */
-	bool in_array; /* as jq -s writes them */
+	bool in_array; /* the documents are in one, as jq -s writes them */
 	bool ended;
 	int error;
 };
@@ -61,7 +61,8 @@ static void advance(struct stream *stream, size_t len)
 	fill(stream, LOOKAHEAD_BYTES);
 }
 
-/* The "3: " that srun --label puts before each line, or the "node3: " of pdsh and clush. */
+/* The length of the "3: " that srun --label puts before each line, or the "node3: " of pdsh and
+ * clush. */
 static size_t label_length(const char *text)
 {
 	size_t len = strcspn(text, ":{[\"" TEXT_SPACE);
@@ -70,7 +71,7 @@ static size_t label_length(const char *text)
 }
 
 /* Moves to the next document, and returns false if there is none. */
-static bool skip_filler(struct stream *stream)
+static bool find_document(struct stream *stream)
 {
 	for (size_t len = 1; len; advance(stream, len)) {
 		const char *text = cursor(stream);
@@ -86,8 +87,8 @@ static bool skip_filler(struct stream *stream)
 	return unread(stream);
 }
 
-/* After a bad document, the next starts a line with "{": nothing inside one is unindented. */
-static void resynchronise(struct stream *stream)
+/* Moves to the next line that starts with "{", which cannot be inside an indented document. */
+static void skip_bad_document(struct stream *stream)
 {
 	size_t skipped = 0;
 
@@ -142,11 +143,11 @@ static json_t *parse_document(struct stream *stream, struct error *err)
 		}
 		fill(stream, unread(stream) + 1);
 	}
-	resynchronise(stream);
+	skip_bad_document(stream);
 	return NULL;
 }
 
-/* What was saved straight from the socket is still in its JSON-RPC reply. */
+/* An inventory that was saved straight from the socket is still inside its JSON-RPC reply. */
 static json_t *unwrap(json_t *json)
 {
 	json_t *result = json_incref(json_object_get(json, "result"));
@@ -163,7 +164,7 @@ static bool read_document(struct stream *stream)
 	struct inventory *inventory = NULL;
 	struct error err;
 	json_t *json = parse_document(stream, &err);
-	bool last = !skip_filler(stream), go_on = true;
+	bool last = !find_document(stream), go_on = true;
 
 	if (json && inventory_new(unwrap(json), &inventory, &err) == 0) {
 		go_on = stream->reader->on_inventory(inventory, last, stream->reader->data);
@@ -183,7 +184,7 @@ bool saved_read_stream(const struct saved_reader *reader, FILE *file, const char
 	bool go_on = true;
 
 	fill(&stream, LOOKAHEAD_BYTES);
-	while (go_on && skip_filler(&stream))
+	while (go_on && find_document(&stream))
 		go_on = read_document(&stream);
 	if (stream.error)
 		reader->on_error(name, strerror(stream.error), reader->data);

@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 
 import pytest
 from slurm_cluster import NODE, Cluster
@@ -11,9 +12,11 @@ from harness.process import wait_until
 from sim import machines
 from sim.hardware import Machine
 from sim.node import outside_cgroup
+from sim.processes import GIB, Processes
 
 GPUS = "GresTypes=gpu\nSelectType=select/cons_tres\nSelectTypeParameters=CR_Core\n"
 HEALTH = "HealthCheckProgram=/usr/local/bin/gpuinfo-slurm-health\nHealthCheckInterval=1\n"
+QUICK = ["--settle", "0.2", "--interval", "0.2"]
 A_B_A = "gfx90a,gfx1030,gfx90a"
 
 
@@ -23,7 +26,7 @@ def node_line(cluster, gres):
 
 
 def bring_up(lab, node, options="", settings=""):
-    cluster = Cluster(lab, lab.start(node, "--settle", "0.2"))
+    cluster = Cluster(lab, lab.start(node, *QUICK))
     cluster.sh(f"gpuinfo-cli export slurm-gres {options} --output /etc/slurm/gres.conf")
     gres = cluster.sh(f"gpuinfo-cli export slurm-node {options}").stdout
     cluster.start(GPUS + settings + node_line(cluster, gres))
@@ -54,6 +57,10 @@ def run_job(cluster, request):
 def occupy(cluster, gres):
     job = cluster.sh(f"salloc --no-shell --gres={gres}")
     assert "Granted" in job.stderr
+
+
+def check_health(cluster, status=0):
+    cluster.sh(f"env -i SLURMD_NODENAME={NODE} /usr/local/bin/gpuinfo-slurm-health", status=status)
 
 
 def test_partitioned_mi300x_from_the_guide(lab):
@@ -89,11 +96,107 @@ def test_job_by_type_and_feature_then_drain_and_resume(lab):
     wait_until(lambda: "DRAIN" in cluster.field("State"))
     assert cluster.field("Reason").startswith(f"gpuinfo: gpu_lost: the GPU at {card.address}")
     node.restore_card(card)
+    wait_until(lambda: cluster.daemon.call("health")["usable_physical_gpus"] == 8)
+    cluster.sh("gpuinfo-cli clear gpu_lost")
     wait_until(lambda: "DRAIN" not in cluster.field("State"))
 
     cluster.sh(f"scontrol update NodeName={NODE} State=DRAIN Reason='new fans'")
-    cluster.sh(f"env -i SLURMD_NODENAME={NODE} /usr/local/bin/gpuinfo-slurm-health")
+    check_health(cluster)
     assert "DRAIN" in cluster.field("State") and cluster.field("Reason").startswith("new fans")
+
+
+def test_damage_keeps_the_node_drained_through_a_restart_until_it_is_cleared(lab):
+    node = lab.boot("mi210-x8")
+    cluster = bring_up(lab, node, settings=HEALTH)
+    node.set_sensor(2, "ras/umc_err_count", "ue: 7\nce: 0")
+    wait_until(lambda: "DRAIN" in cluster.field("State"))
+    assert cluster.field("Reason").startswith("gpuinfo: ecc_errors_")
+
+    cluster.daemon.kill()
+    check_health(cluster, status=3)
+    assert "DRAIN" in cluster.field("State")
+    cluster.daemon = lab.start(node, *QUICK)
+    check_health(cluster)
+    assert "DRAIN" in cluster.field("State")
+    cluster.sh("srun --immediate --gres=gpu:1 true", status=1)
+
+    shown = cluster.sh(docs.example("slurm.md", "gpuinfo-cli clear")).stdout
+    assert "problem_began error ecc_errors_" in shown and "cleared error: ecc_errors_" in shown
+    wait_until(lambda: "DRAIN" not in cluster.field("State"))
+    assert cluster.sh("srun --gres=gpu:1 gpuinfo-cli arch").stdout == "gfx90a\n"
+
+
+def test_the_right_count_of_the_wrong_type_drains(lab):
+    cluster = Cluster(lab, lab.start("mi210-x8"))
+    gres = cluster.sh("gpuinfo-cli export slurm-gres").stdout
+    (cluster.etc / "gres.conf").write_text(gres.replace("gfx90a", "gfx942"))
+    cluster.start(GPUS + HEALTH + node_line(cluster, "Gres=gpu:gfx942:8"))
+    wait_until(lambda: "stale_gres: Slurm has 8 of type gfx942" in cluster.field("Reason"))
+
+
+def test_a_host_without_rocm(lab):
+    """Only the daemon lacks a runtime here, so the job's own is the one that it brings."""
+    cluster = Cluster(lab, lab.start("mi210-x8", HSA_RUNTIME_LIB="/nonexistent"))
+    cluster.sh("gpuinfo-cli export slurm-gres --output /etc/slurm/gres.conf")
+    gres = cluster.sh("gpuinfo-cli export slurm-node").stdout
+    cluster.start(GPUS + node_line(cluster, gres))
+    check_health(cluster)
+    given, seen = run_job(cluster, "--gres=gpu:gfx90a:3")
+    assert len(given) == 3 and seen == given
+
+
+def with_processes(lab, settings=""):
+    """A cluster whose jobs can run hold-gpus, which gives them simulated memory and a cgroup."""
+    processes = Processes(lab.boot("mi210-x8"))
+    processes.put_callers_on_host()
+    lab.callback(processes.serve_slurm_tasks().shutdown, socket.SHUT_RDWR)
+    return bring_up(lab, processes.node, settings=settings)
+
+
+def cli_json(cluster, command):
+    return json.loads(cluster.sh(f"gpuinfo-cli {command} --json").stdout)
+
+
+def test_ps_and_jobs_know_a_job_that_srun_started(lab):
+    cluster = with_processes(lab)
+    occupy(cluster, "gpu:4")
+    script = """
+        gpuinfo-cli ps --job $SLURM_JOB_ID --json
+        gpuinfo-cli status --mine --json
+        until gpuinfo-cli jobs $SLURM_JOB_ID >/dev/null; do sleep 0.1; done
+        echo $SLURM_JOB_ID $SLURM_STEP_GPUS
+    """
+    shown = cluster.sh(f"srun --gres=gpu:2 hold-gpus 4 sh -ec '{script}'").stdout.splitlines()
+    job, numbers = shown[2].split()
+    given = [int(number) for number in numbers.split(",")]
+    [process] = json.loads(shown[0])["processes"]
+    assert process["job"] == {"kind": "slurm", "id": job}
+    assert [(g["index"], g["vram_bytes"]) for g in process["gpus"]] == [(n, 4 * GIB) for n in given]
+    assert [gpu["index"] for gpu in json.loads(shown[1])["gpus"]] == given and min(given) >= 4
+
+    wait_until(lambda: "ended" in cli_json(cluster, f"jobs {job}")["jobs"][0])
+    [record] = cli_json(cluster, f"jobs {job}")["jobs"]
+    assert {g["index"]: g["peak_vram_bytes"] for g in record["gpus"]} == dict.fromkeys(
+        given, 4 * GIB
+    )
+    assert cluster.sh(f"gpuinfo-cli ps --job {job}", status=1).stdout == ""
+
+
+def test_the_guides_epilog_finds_what_a_job_left_behind(lab):
+    epilog = lab.folder() / "epilog"
+    epilog.write_text(docs.example("slurm.md", "left a process"))
+    epilog.chmod(0o755)
+    cluster = with_processes(lab, f"Epilog={epilog}\n")
+    cluster.sh("srun --gres=gpu:1 hold-gpus 1 true")
+    wait_until(lambda: not cluster.sh("squeue -h").stdout)
+    assert cluster.field("State").startswith("IDLE ")
+
+    # A process that has left its group escapes proctrack/pgid, as a stuck one escapes any.
+    cluster.sh(
+        "srun --gres=gpu:1 hold-gpus 1 sh -c 'setsid -f sleep 1000 >/dev/null 2>&1 </dev/null; sleep 1'"
+    )
+    wait_until(lambda: cluster.field("Reason").startswith("job 2 left a process on a GPU"))
+    assert "DRAIN" in cluster.field("State")
 
 
 def test_cores_are_those_beside_the_gpu(lab):

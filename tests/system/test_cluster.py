@@ -6,6 +6,7 @@ import json
 import pytest
 
 from harness.process import cli
+from sim.node import RUNTIME_FAILS
 
 INSTINCTS = ["n08", "n09", "n10"]
 
@@ -69,7 +70,7 @@ def test_bad_line_is_named_and_hides_no_other(hosts, bad):
 
 
 def test_host_whose_gpus_are_not_known(hosts, lab):
-    broken = lab.start("mi210", HSA_RUNTIME_LIB="/nonexistent").call("query") | {"hostname": "sick"}
+    broken = lab.start("mi210", faults=[RUNTIME_FAILS]).call("query") | {"hostname": "sick"}
     stream = lines([broken, *hosts])
     assert verdicts("--from", "-", input=stream) == [(["sick"], "unknown"), *EXPECTED]
 
@@ -88,6 +89,16 @@ def test_host_whose_gpus_are_not_known(hosts, lab):
 def test_a_known_no_outranks_a_bad_file(hosts, question, status):
     for stream in "{\n" + lines(hosts[:2]), lines(hosts[:2]) + "{\n":
         cli(*question.split(), "--from=-", input=stream, status=status)
+
+
+def test_hosts_whose_problems_began_at_different_times(hosts):
+    sick = [json.loads(json.dumps(hosts[-1] | {"hostname": f"viz{n}"})) for n in range(3)]
+    for n, host in enumerate(sick):
+        host["problems"][0]["since"] = f"2027-01-0{n + 1}T00:00:00Z"
+    text = cli("health", "--from=-", input=lines(sick), status=1).stdout
+    assert text.startswith("viz[0-2] (3 hosts):\n")
+    groups = json.loads(cli("health", "--json", "--from=-", input=lines(sick), status=1).stdout)
+    assert [g["problems"] for g in groups["hosts"]] == [host["problems"] for host in sick]
 
 
 def test_query_says_yes_if_any_host_does(hosts):

@@ -113,6 +113,27 @@ def test_gpus_without_a_driver_are_not_taken_for_none(lab):
     assert labels(daemon.cli("export", "nfd").stdout)["healthy"] == "false"
 
 
+def test_a_host_without_rocm_is_described_from_the_driver(lab, served):
+    bare, full = lab.start("mi210-x8", HSA_RUNTIME_LIB="/nonexistent"), served("mi210-x8")
+
+    def both(format):
+        return [daemon.cli("export", format).stdout for daemon in (bare, full)]
+
+    assert len(set(both("slurm-gres"))) == 1
+    without, with_rocm = both("slurm-node")
+    assert without == with_rocm.replace("gfx90a_xnack_off,", "")
+    without, with_rocm = map(labels, both("nfd"))
+    assert without == {name: value for name, value in with_rocm.items() if "xnack" not in name}
+    assert "\ngpuinfo_healthy 1\n" in both("prometheus")[0]
+
+
+def test_a_saved_inventory_without_a_verdict_gives_no_healthy_label(served):
+    inventory = served("mi210").call("query")
+    del inventory["healthy"]
+    found = labels(export_saved(json.dumps(inventory), "nfd").stdout)
+    assert found["target"] == "gfx90a" and "healthy" not in found
+
+
 def test_refuses_gpus_without_render_nodes(served):
     inventory = served("mi210").call("query")
     del inventory["gpus"][0]["render_node"]

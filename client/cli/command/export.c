@@ -91,9 +91,11 @@ static int run(struct cli *cli)
 	request.output = output_open(output);
 	if (!request.output)
 		return EXIT_UNKNOWN;
+	/* Only a format that can say that all is well needs renewing without a change. */
+	if (!interval_ms)
+		interval_ms = request.format->good_line ? INTERVAL_DEFAULT_MS : -1;
 	if (follow)
-		code = export_follow(cli, &request,
-				     interval_ms ? interval_ms : INTERVAL_DEFAULT_MS);
+		code = export_follow(cli, &request, interval_ms);
 	else
 		code = cli->from ? export_saved(cli, &request) : export_node(cli, &request);
 	output_close(request.output);

@@ -1,11 +1,10 @@
 #include "client/cli/commands.h"
 #include "client/common/csv.h"
+#include "client/common/display.h"
 #include "client/common/paragraph.h"
 #include "proto/model/field.h"
 #include "proto/util/json.h"
 #include "proto/util/log.h"
-
-#define CSV_COLUMNS "field,type,meaning"
 
 static const struct {
 	const char *name;
@@ -30,13 +29,13 @@ static void add_fields(json_t *rows, const char *parent, const struct field *fie
 	}
 }
 
-static void print(struct cli *cli, const json_t *rows)
+static void print(struct cli *cli, const json_t *result)
 {
 	const json_t *row;
 	struct error lead;
 	size_t i;
 
-	json_array_foreach(rows, i, row) {
+	json_array_foreach(json_object_get(result, "fields"), i, row) {
 		error_format(&lead, "%-28s %-8s ", json_get_text(row, "field"),
 			     json_get_text(row, "type"));
 		paragraph_add(&cli->out, lead.message, json_get_text(row, "meaning"), 38);
@@ -45,8 +44,10 @@ static void print(struct cli *cli, const json_t *rows)
 
 static int run(struct cli *cli)
 {
+	static const struct display display = { print, .columns = "field,type,meaning",
+						.list = "fields" };
 	const char *name = *cli->operands ? *cli->operands : "gpu";
-	json_t *rows = json_array();
+	json_t *rows = json_array(), *result = json_pack("{so}", "fields", rows);
 	int code = EXIT_YES;
 
 	array_foreach(set, sets)
@@ -55,17 +56,12 @@ static int run(struct cli *cli)
 	if (!json_array_size(rows)) {
 		log_error("unknown set '%s'; there are gpu, status and inventory", name);
 		code = EXIT_USAGE;
-	} else if (cli->json) {
-		buffer_putc(&cli->out, '{');
-		buffer_add_json_member(&cli->out, "fields", rows);
-		buffer_puts(&cli->out, "}\n");
-	} else if (cli->csv) {
-		csv_add_headings(&cli->out, CSV_COLUMNS);
-		csv_add_objects(&cli->out, rows, CSV_COLUMNS, NULL);
 	} else {
-		print(cli, rows);
+		if (cli->csv)
+			csv_add_headings(&cli->out, display.columns);
+		display_result(cli, &display, result);
 	}
-	json_decref(rows);
+	json_decref(result);
 	return code;
 }
 

@@ -44,7 +44,10 @@ static void add_row(struct table *table, const json_t *row)
 	table_add_bytes(table, json_object_get(row, "vram_bytes"));
 	table_add_json(table, json_object_get(row, "cu_occupancy"));
 	table_add(table, json_get_bool(row, "ended") ? "(ended)" : json_get_text(row, "name"));
-	if (kind && id)
+	/* Docker and Podman also show, and take, the first 12 digits of a container's id. */
+	if (id && (json_is(its_job, "kind", "docker") || json_is(its_job, "kind", "podman")))
+		table_addf(table, "%s %.12s", kind, id);
+	else if (kind && id)
 		table_addf(table, "%s %s", kind, id);
 	else
 		table_add(table, NULL);

@@ -27,20 +27,14 @@ static struct filter filter;
 static int64_t max_age_ms = -1, interval_ms = -1;
 static bool show_long, mine;
 
-static const char *why_empty(void)
-{
-	if (filter.where)
-		return "no GPU fits the terms";
-	return mine ? "no GPU is in this process's view" : "the node has no GPU";
-}
-
 static void print(struct cli *cli, const json_t *result)
 {
 	const json_t *gpus = json_object_get(result, "gpus");
 
 	if (!json_array_size(gpus)) {
 		if (!json_object_get(result, "reason"))
-			display_note(cli, "%s", why_empty());
+			display_note(cli, filter.where ? "no GPU fits the terms"
+						       : "the node has no GPU");
 	} else if (show_long) {
 		outline_add_list(&cli->out, "GPU", gpus);
 	} else if (filter.fields) {
@@ -111,6 +105,9 @@ static int make_params(const struct cli *cli, json_t **params, struct error *err
 	if (r < 0)
 		return r;
 	json_object_update_new(*params, view);
+	/* Parsing is most of the time, so ask for no more than will be shown. */
+	if (!cli->json && !cli->csv && !filter.fields && !show_long)
+		json_put(*params, "fields", json_string(STATUS_TABLE_FIELDS));
 	/* No two rounds should show the same readings. */
 	if (max_age_ms < 0 && interval_ms > 0)
 		max_age_ms = interval_ms < 2000 ? interval_ms / 2 : 1000;

@@ -3,7 +3,8 @@
 #include "client/common/table.h"
 #include "proto/util/json.h"
 
-/* Up to here each peer gets a column of its own within 80; beyond, only a character. */
+/* Up to this many GPUs, each peer gets a column. More fit in 80 columns only as one character each.
+ */
 #define SPACED_GPUS_MAX 12
 
 static const char *matrix_row(const json_t *result, size_t index)

@@ -16,5 +16,8 @@ int export_saved(struct cli *cli, const struct export_request *request);
 /* Exports this node once. */
 int export_node(struct cli *cli, const struct export_request *request);
 
-/* Exports this node at each change and every @interval_ms, until a signal or a failed write. */
+/*
+ * Exports this node at each change and, unless @interval_ms is negative, that often. Only a signal
+ * or a failed write ends it.
+ */
 int export_follow(struct cli *cli, const struct export_request *request, int64_t interval_ms);

@@ -38,7 +38,10 @@ static int refuse_unusable(const struct format_input *input, const struct gpu *g
 				 : "");
 }
 
-/* ConstrainDevices is no cure for a gap: a device that gres.conf leaves out is never hidden. */
+/*
+ * The offered GPUs must be the first ones. ConstrainDevices does not help otherwise, because Slurm
+ * never hides a device that gres.conf leaves out.
+ */
 static int count_offered(const struct format_input *input, size_t *count, struct error *err)
 {
 	const struct inventory *inventory = input->inventory;
@@ -89,7 +92,7 @@ static const char *mode_of(const struct gpu *gpu)
 	return !json_object_get(gpu->json, "partition") ? "" : mode ? mode : "partition";
 }
 
-/* Features choose between nodes. Within one, only the type can tell a part from a whole GPU. */
+/* On a node that mixes partition modes, only the type can tell a partition from a whole GPU. */
 static void name_type(const struct slurm_devices *devices, struct slurm_device *device)
 {
 	const char *processor = device->gpu->target.processor, *mode = mode_of(device->gpu);
@@ -116,7 +119,7 @@ static int name_types(struct slurm_devices *devices, struct error *err)
 	return 0;
 }
 
-/* Moves each device up behind the last one of its type. */
+/* Puts the devices in Slurm's order, by moving each to just after the last one of its type. */
 static int group_by_type(struct slurm_devices *devices, bool may_reorder, struct error *err)
 {
 	struct slurm_device *items = devices->items;
