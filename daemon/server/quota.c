@@ -30,6 +30,7 @@ struct quota {
 	LIST_HEAD(, user) users; /* the latest first */
 	size_t count, bytes;
 	size_t count_max, count_per_user_max;
+	size_t spare_descriptors;
 };
 
 struct quota *quota_new(size_t descriptors)
@@ -39,12 +40,18 @@ struct quota *quota_new(size_t descriptors)
 
 	quota->count_max = MIN(CONNECTIONS_MAX, descriptors - reserved);
 	quota->count_per_user_max = MIN(CONNECTIONS_PER_UID_MAX, quota->count_max / 2);
+	quota->spare_descriptors = descriptors - reserved - quota->count_max;
 	return quota;
 }
 
 void quota_free(struct quota *quota)
 {
 	free(quota);
+}
+
+size_t quota_spare_descriptors(const struct quota *quota)
+{
+	return quota->spare_descriptors;
 }
 
 static struct user *find_user(const struct quota *quota, uid_t uid)

@@ -25,6 +25,9 @@ struct account_usage {
 struct quota *quota_new(size_t descriptors);
 void quota_free(struct quota *quota); /* once all accounts are closed */
 
+/* The descriptors that are neither for connections nor in the reserve. */
+size_t quota_spare_descriptors(const struct quota *quota);
+
 /*
  * Returns 0 if @uid may have another connection, or else -EBUSY. *displaced is set to the owner of
  * an account that has to be closed to make room, or to NULL.

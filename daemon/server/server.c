@@ -230,6 +230,11 @@ void server_cache_result(struct server *server, json_t *result)
 	rpc_cache_set(&server->cache, result);
 }
 
+size_t server_spare_descriptors(const struct server *server)
+{
+	return quota_spare_descriptors(server->context.quota);
+}
+
 struct server_stats server_get_stats(const struct server *server)
 {
 	return (struct server_stats){

@@ -37,4 +37,7 @@ void server_announce(struct server *server, unsigned int changes);
  */
 void server_cache_result(struct server *server, json_t *result);
 
+/* How many files the rest of the daemon may keep open for good, without costing any client. */
+size_t server_spare_descriptors(const struct server *server);
+
 struct server_stats server_get_stats(const struct server *server);
