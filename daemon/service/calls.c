@@ -11,6 +11,45 @@
 /* Readings are shared among clients for this long, unless one asks for fresher ones. */
 #define MAX_AGE_DEFAULT_MS 1000
 
+/* The earliest time at which what the request is answered from may have been read. */
+static int find_not_before(const struct request *request, json_int_t max_age_ms,
+			   int64_t *not_before_us, struct error *err)
+{
+	int r = params_get_count(request->params, "max_age_ms", &max_age_ms, err);
+
+	*not_before_us = request->first_tried_us - MIN(max_age_ms, INT32_MAX) * US_PER_MS;
+	return r;
+}
+
+int calls_await_processes(const struct call_context *context, const struct request *request,
+			  bool sampled, const json_t **processes, struct error *err)
+{
+	int64_t not_before_us;
+
+	if (find_not_before(request, sampled ? INT32_MAX : 0, &not_before_us, err) < 0)
+		return -EINVAL;
+	return tracker_refresh(context->tracker, publisher_inventory(context->publisher), !sampled,
+			       not_before_us, processes, err);
+}
+
+static void release_lookup(void *lookup)
+{
+	lookup_free(lookup);
+}
+
+int calls_await_permission(const struct call_context *context, struct request *request,
+			   const struct permission **permission, struct error *err)
+{
+	if (!request->state) {
+		struct caller caller = { request->peer, request->connected_us };
+
+		request->state =
+			tracker_look_up(context->tracker, &caller, context->private_processes);
+		request->release = release_lookup;
+	}
+	return lookup_result(request->state, permission, err);
+}
+
 static void release_read(void *read)
 {
 	store_read_free(read);
@@ -18,8 +57,15 @@ static void release_read(void *read)
 
 void calls_begin_read(struct request *request, struct store_read *read)
 {
+	if (request->state)
+		request->release(request->state);
 	request->state = read;
 	request->release = release_read;
+}
+
+bool calls_has_begun_read(const struct request *request)
+{
+	return request->release == release_read;
 }
 
 int calls_finish_read(const struct call_context *context, const struct request *request,
@@ -75,6 +121,8 @@ static const struct daemon_method {
 	{ "stats", "", call_stats, .answers_at_once = true },
 	{ "events", "since gpu after limit", .run = call_events },
 	{ "clear", "gpus codes", call_clear, .has_effect = true },
+	{ "processes", "gpu job summary max_age_ms", .run = call_processes },
+	{ "jobs", "id since limit", .run = call_jobs },
 };
 
 static int run_daemon_method(const struct call_context *context, const struct daemon_method *method,
@@ -93,18 +141,21 @@ static int run_daemon_method(const struct call_context *context, const struct da
 static int await_live(const struct call_context *context, const struct request *request,
 		      unsigned int needs, struct live *live, struct error *err)
 {
-	json_int_t max_age_ms = MAX_AGE_DEFAULT_MS;
+	const json_t *processes = NULL;
 	int64_t not_before_us;
+	bool waits = false;
 
-	if (params_get_count(request->params, "max_age_ms", &max_age_ms, err) < 0)
+	if (find_not_before(request, MAX_AGE_DEFAULT_MS, &not_before_us, err) < 0)
 		return -EINVAL;
-	not_before_us = request->first_tried_us - MIN(max_age_ms, INT32_MAX) * US_PER_MS;
+	if (needs & NEEDS_PROCESSES)
+		waits = calls_await_processes(context, request, false, &processes, err) == -EAGAIN;
 	if (needs & NEEDS_READINGS) {
 		if (!sampler_refresh(context->sampler, not_before_us))
 			return -EAGAIN;
 		*live = sampler_live(context->sampler);
 	}
-	return 0;
+	live->processes = processes;
+	return waits ? -EAGAIN : 0;
 }
 
 static int run_method(const struct call_context *context, const struct method *method,

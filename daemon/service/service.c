@@ -19,6 +19,7 @@ struct service {
 	struct node *node;
 	const struct survey *survey; /* NULL until the first probe has ended */
 	struct sampler *sampler;
+	struct tracker *tracker;
 	struct store *store;
 	struct server *server;
 	struct publisher *publisher;
@@ -111,9 +112,22 @@ static void on_observation(void *data, const struct observation *observation)
 	health_observe(service->health, service->survey, service->config, observation);
 }
 
-static void on_round(void *data, bool periodic UNUSED)
+static void on_round(void *data, bool periodic)
 {
-	update_and_wake(data);
+	struct service *service = data;
+	struct live live = sampler_live(service->sampler);
+
+	update_and_wake(service);
+	if (periodic && publisher_inventory(service->publisher))
+		tracker_end_period(service->tracker, publisher_inventory(service->publisher),
+				   &live);
+}
+
+static void on_processes(void *data)
+{
+	struct service *service = data;
+
+	server_wake(service->server);
 }
 
 static void clear_damage(void *data, const json_t *problems, uid_t uid)
@@ -134,9 +148,11 @@ static int answer(void *data, struct request *request, json_t **result, struct e
 	struct service *service = data;
 	struct call_context context = { .node = service->node,
 					.sampler = service->sampler,
+					.tracker = service->tracker,
 					.store = service->store,
 					.server = service->server,
 					.publisher = service->publisher,
+					.private_processes = service->config->private_processes,
 					.clear = clear_damage,
 					.data = service };
 
@@ -170,6 +186,7 @@ int service_new(uv_loop_t *loop, const struct service_settings *settings, struct
 	service->config = config;
 	service->sampler = sampler_new(loop, node_settings.period_ms, &sampler_ops, service);
 	service->store = store_new(loop, settings->history_path, &store_ops, service);
+	service->tracker = tracker_new(loop, service->store, on_processes, service);
 	service->server = server_new(loop, settings->listener_fd,
 				     &(struct handler){ answer, describe_changes, service });
 	service->publisher = publisher_new(service->server);
@@ -217,6 +234,7 @@ void service_close(struct service *service)
 	server_close(service->server);
 	sampler_close(service->sampler);
 	node_close(service->node);
+	tracker_close(service->tracker);
 	store_close(service->store);
 	uv_close((uv_handle_t *)&service->grace_timer, on_closed);
 }

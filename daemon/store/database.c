@@ -24,7 +24,7 @@
  */
 static const char *const migrations[] = {
 	"CREATE TABLE saved (name TEXT PRIMARY KEY, value JSON TEXT);"
-	"CREATE TABLE events (id INTEGER PRIMARY KEY AUTOINCREMENT, time_ms INTEGER NOT NULL,"
+	"CREATE TABLE events (id INTEGER PRIMARY KEY, time_ms INTEGER NOT NULL,"
 	"  kind TEXT NOT NULL, code TEXT, severity TEXT, pci_address TEXT,"
 	"  pci_addresses JSON TEXT, gpus JSON TEXT, message TEXT, uid INTEGER);"
 	"CREATE INDEX events_by_time ON events (time_ms);"

@@ -158,6 +158,7 @@ static int select_jobs(sqlite3 *db, const json_t *input, json_t *output)
 		json_array_remove(jobs, 0);
 		json_put(output, "truncated", json_true());
 	}
+	json_put(output, "restricted", json_boolean(json_object_get(input, "uid")));
 	json_put(output, "jobs", jobs);
 	json_decref(rows);
 	return r == SQLITE_ROW ? SQLITE_OK : r;

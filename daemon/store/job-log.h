@@ -23,5 +23,6 @@ struct job_filter {
  */
 void job_log_add(struct store *store, const json_t *sums);
 
-/* The read's output has "jobs", oldest first, and "truncated" if some were left out. */
+/* The read's output has "jobs", oldest first, "restricted", and "truncated" if some were left out.
+ */
 struct store_read *job_log_read(struct store *store, const struct job_filter *filter);

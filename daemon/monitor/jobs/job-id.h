@@ -6,11 +6,13 @@
 
 /* From 26.05, Slurm names a job's cgroup by a unique ID: "s" and 13 digits in base 32. */
 #define SLUID_LENGTH 14
+/* An ID is part of a cgroup's name. */
+#define JOB_ID_MAX (NAME_MAX + 1)
 
 /* A zeroed struct is no job. */
 struct job_id {
 	const char *kind; /* slurm, pbs, kubernetes, docker, podman or systemd */
-	char id[NAME_MAX + 1];
+	char id[JOB_ID_MAX];
 	char sluid[SLUID_LENGTH +
 		   1]; /* or empty. The path lacks the job's number, so id is this too */
 };

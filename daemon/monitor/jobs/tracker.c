@@ -123,7 +123,7 @@ static void set_gpus(struct tracker *tracker, const struct inventory *inventory)
 		drop_period(tracker);
 }
 
-void tracker_end_period(struct tracker *tracker, struct inventory *inventory,
+void tracker_end_period(struct tracker *tracker, const struct inventory *inventory,
 			const struct live *live)
 {
 	json_t *readings;
@@ -139,8 +139,8 @@ void tracker_end_period(struct tracker *tracker, struct inventory *inventory,
 		if (card && gpu->physical == i)
 			json_object_set(readings, card, (json_t *)live->readings(live, gpu));
 	}
-	tracker->period = (struct period){ time_now_ms(), clock_now_ms(), inventory_ref(inventory),
-					   readings };
+	tracker->period = (struct period){ time_now_ms(), clock_now_ms(),
+					   inventory_ref((struct inventory *)inventory), readings };
 	tracker->period_ended_us = clock_now_us();
 	finish_period(tracker);
 }

@@ -15,7 +15,7 @@ struct tracker *tracker_new(uv_loop_t *loop, struct store *store, void (*on_prog
 void tracker_close(struct tracker *tracker);
 
 /* Charges the jobs for a period that has ended with the readings of @live. */
-void tracker_end_period(struct tracker *tracker, struct inventory *inventory,
+void tracker_end_period(struct tracker *tracker, const struct inventory *inventory,
 			const struct live *live);
 
 /* As reader_get(), with the indices of @inventory. These are all processes, with their owners. */

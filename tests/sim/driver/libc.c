@@ -37,7 +37,6 @@ typedef int entry_order(const struct dirent **, const struct dirent **);
 REDIRECTED(int, chdir, (const char *path), path)
 REDIRECTED(int, mkdir, (const char *path, mode_t mode), path, mode)
 REDIRECTED(int, rmdir, (const char *path), path)
-REDIRECTED(ssize_t, readlink, (const char *path, char *out, size_t size), path, out, size)
 REDIRECTED(ssize_t, readlinkat, (int dirfd, const char *path, char *out, size_t size),
 	   dirfd, path, out, size)
 REDIRECTED(int, statx, (int dirfd, const char *path, int flags, unsigned mask, struct statx *out),
@@ -48,6 +47,23 @@ REDIRECTED(int, scandir,
 REDIRECTED(int, glob, (const char *path, int flags, int (*failed)(const char *, int), glob_t *out),
 	   path, flags, failed, out)
 /* clang-format on */
+
+/* amd-smi lists a process only if one of its descriptors reads as /dev/kfd. */
+ssize_t readlink(const char *path, char *out, size_t size)
+{
+	char buffer[PATH_MAX], target[PATH_MAX];
+	ssize_t length = NEXT(readlink)(tree_redirect(path, buffer), target, sizeof(target) - 1);
+	const char *name = target;
+
+	if (length < 0)
+		return length;
+	target[length] = '\0';
+	if (tree_name_is_device(tree_name(target)))
+		name = tree_name(target);
+	size = strnlen(name, size);
+	memcpy(out, name, size);
+	return (ssize_t)size;
+}
 
 static bool fails_with(int error)
 {
