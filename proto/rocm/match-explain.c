@@ -82,7 +82,7 @@ static void explain_miss(const struct view *view, const struct view_gpu *gpu,
 			      generic->processor, id->processor);
 	else if (own || generic)
 		explain_near_miss(own ? own : generic, id, out);
-	else if (view->runtime.release >= SPIRV_RELEASE && !view->without_hip &&
+	else if (view->runtime.release >= SPIRV_RELEASE && view->route != ROUTE_HSA &&
 		 target_find(targets, count, TARGET_SPIRV))
 		buffer_printf(out,
 			      "there is no code for %s, and the comgr of %s was built without "

@@ -39,7 +39,7 @@ enum support match_finds_family(const struct view *view, const struct view_gpu *
 	const char *family = match_family(view, gpu);
 	unsigned int release = view->runtime.release;
 
-	if (!family || view->without_hip)
+	if (!family || view->route != ROUTE_BUNDLE)
 		return support_if(family);
 	/* HIP 6.4 has a list of each family's members, which is older than these two. */
 	if (release < ROCM(7, 0))

@@ -291,9 +291,11 @@ int view_require_runtime(const struct view *view, struct error *err)
 	return error_set(err, -ENODATA, "%s (%s)", NO_RUNTIME_REASON, message ? message : "");
 }
 
-void view_without_hip(struct view *view, struct view_gpu *gpu)
+void view_set_route(struct view *view, struct view_gpu *gpu, enum route route)
 {
-	view->without_hip = true;
+	view->route = route;
+	if (route != ROUTE_HSA)
+		return;
 	view->runtime.spirv = SUPPORT_NO;
 	gpu->known = gpu->hsa_known;
 }

@@ -17,12 +17,19 @@ struct view_gpu {
 	unsigned int rocr_index; /* what ROCR_VISIBLE_DEVICES calls it */
 };
 
+/* How code gets to the HSA runtime's loader. */
+enum route {
+	ROUTE_BUNDLE, /* HIP chooses it from a bundle, by its label */
+	ROUTE_MODULE, /* it is handed to HIP as it is */
+	ROUTE_HSA,    /* it does not pass through HIP */
+};
+
 struct view {
 	const struct inventory *inventory;
 	struct job job;
 	struct runtime runtime;
 	bool xnack_switchable; /* HSA_XNACK=1 would take effect */
-	bool without_hip;      /* see view_without_hip() */
+	enum route route;
 	/*
 	 * The first @visible_count are those that the job sees, in its order. The rest would be
 	 * seen too if the job's ROCm knew them, and are here so that a verdict can say so.
@@ -53,8 +60,8 @@ void view_free(struct view *view);
 /* Returns -ENODATA, with the cause, if there is no ROCm to judge code by. */
 int view_require_runtime(const struct view *view, struct error *err);
 
-/* Changes copies of a view and of its GPU, for code that a program hands to the HSA runtime. */
-void view_without_hip(struct view *view, struct view_gpu *gpu);
+/* Changes copies of a view and of its GPU, for code that takes another route. */
+void view_set_route(struct view *view, struct view_gpu *gpu, enum route route);
 
 /* Adds the sentence that says which part of the job's ROCm does not know @gpu. */
 void view_explain_unknown(const struct view *view, const struct view_gpu *gpu, struct buffer *out);

@@ -19,20 +19,18 @@ atexit.register(SAVED.cleanup)
 BUNDLE_MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
 HIP = "hipv4-amdgcn-amd-amdhsa--"
 MACHS = {
-    "gfx803": 0x2A,
-    "gfx900": 0x2C,
-    "gfx906": 0x2F,
-    "gfx908": 0x30,
-    "gfx90a": 0x3F,
-    "gfx942": 0x4C,
-    "gfx1010": 0x33,
-    "gfx1030": 0x36,
-    "gfx1032": 0x38,
-    "gfx1100": 0x41,
-    "gfx1201": 0x4E,
-    "gfx9-generic": 0x51,
-    "gfx10-3-generic": 0x53,
-    "gfx11-generic": 0x54,
+    name: int(number, 16)
+    for name, number in (
+        pair.split("=")
+        for pair in """
+            gfx700=22 gfx803=2a gfx900=2c gfx902=2d gfx906=2f gfx908=30 gfx90a=3f gfx90c=32
+            gfx940=40 gfx941=4b gfx942=4c gfx950=4f gfx1010=33 gfx1012=35 gfx1013=42 gfx1030=36
+            gfx1032=38 gfx1035=3d gfx1036=45 gfx1100=41 gfx1101=46 gfx1103=44 gfx1150=43
+            gfx1151=4a gfx1152=55 gfx1153=58 gfx1200=48 gfx1201=4e gfx9-generic=51
+            gfx9-4-generic=5f gfx10-1-generic=52 gfx10-3-generic=53 gfx11-generic=54
+            gfx12-generic=59
+        """.split()
+    )
 }
 
 
@@ -61,7 +59,7 @@ def elf_flags(target: str, version: int) -> int:
     return flags | sum((v3 if version == 3 else v4).get(feature, 0) for feature in features)
 
 
-def retarget(target: str, version: int = 5, data: bytes | None = None) -> bytes:
+def retarget(target: str, version: int = 4, data: bytes | None = None) -> bytes:
     """A loadable code object whose header says so. Its kernels are wave64, which all GPUs run."""
     data = patch(data or fixture("v4-gfx90a.hsaco"), 8, "B", version - 2)
     return patch(data, 48, "<I", elf_flags(target, version))
@@ -103,11 +101,18 @@ def code_object(notes: bytes, target: str = "gfx90a") -> bytes:
     """Nothing but a header and these notes."""
     header = elf_header(64, 224, 64, 0, 0, 64, 56, 1, 0, 0, 0)
     segment = struct.pack("<IIQQQQQQ", 4, 4, 120, 0, 0, len(notes), len(notes), 4)
-    return retarget(target, 5, header + segment + notes)
+    return retarget(target, 4, header + segment + notes)
 
 
 def with_kernels(*kernels: dict[str, Any], target: str = "gfx90a") -> bytes:
     return code_object(note(msgpack({"amdhsa.kernels": kernels})), target)
+
+
+def loadable(*kernels: dict[str, Any], target: str = "gfx90a", **members: Any) -> bytes:
+    """With just enough of a section table to pass for a code object that is not stripped."""
+    data = code_object(note(msgpack({"amdhsa.kernels": kernels, **members})), target)
+    strings = struct.pack("<IIQQQQIIQQ", 0, 3, 0, 0, 0, 0, 0, 0, 1, 0)
+    return patch(patch(data, 40, "<Q", len(data)), 58, "<HH", 64, 3) + bytes(64) + strings * 2
 
 
 def host(sections: dict[str, bytes]) -> bytes:
@@ -123,16 +128,16 @@ def host(sections: dict[str, bytes]) -> bytes:
     return elf_header(0, 62, 0, 64 + len(body), 0, 64, 0, 0, 64, count, 1) + body + table
 
 
-def bundle(entries: Sequence[tuple[str, bytes]]) -> bytes:
-    offset = 32 + sum(24 + len(label) for label, _ in entries)
+def bundle(entries: Sequence[tuple[str, bytes]], alignment: int = 1) -> bytes:
     table = BUNDLE_MAGIC + struct.pack("<Q", len(entries))
+    body = padded(bytes(32 + sum(24 + len(label) for label, _ in entries)), alignment)
     for label, payload in entries:
-        table += struct.pack("<QQQ", offset, len(payload), len(label)) + label.encode()
-        offset += len(payload)
-    return table + b"".join(payload for _, payload in entries)
+        table += struct.pack("<QQQ", len(body), len(payload), len(label)) + label.encode()
+        body += padded(payload, alignment)
+    return table + body[len(table) :]
 
 
-def bundle_for(*targets: str, version: int = 5) -> bytes:
+def bundle_for(*targets: str, version: int = 4) -> bytes:
     return bundle([(HIP + target, retarget(target, version)) for target in targets])
 
 
@@ -172,3 +177,29 @@ def offload_binary(images: Sequence[tuple[str, str, bytes]], version: int) -> by
     last = len(images) if version > 1 else 40
     header = b"\x10\xff\x10\xad" + struct.pack("<IQQQ", version, start + len(body), 32, last)
     return header + entries + body
+
+
+def kpack(bundles: dict[str, dict[str, bytes]], scheme: str = "zstd-per-kernel") -> bytes:
+    """An archive of bundles such as {"libx.so#0": {"gfx90a": payload}}."""
+    toc: dict[str, Any] = {name: {} for name in bundles}
+    data, blobs = b"", []
+    for name, entries in bundles.items():
+        for target, payload in entries.items():
+            toc[name][target] = {"ordinal": len(blobs), "original_size": len(payload)}
+            blobs.append({"offset": 64 + len(data), "size": len(payload)})
+            frame = zstd(payload)
+            data += payload if scheme == "none" else struct.pack("<I", len(frame)) + frame
+    table: dict[str, Any] = {"toc": toc, "compression_scheme": scheme}
+    if scheme == "none":
+        table["blobs"] = blobs
+    else:
+        data = struct.pack("<I", len(blobs)) + data
+        table |= {"zstd_offset": 64, "zstd_size": len(data)}
+    return padded(b"KPAK" + struct.pack("<IQ", 1, 64 + len(data)), 64) + data + msgpack(table)
+
+
+def kpack_host(name: str, bundle_count: int, *paths: str) -> bytes:
+    """A library whose bundles are in the kpack archives at these paths."""
+    records = [b"HIPK" + struct.pack("<IQQ", 1, 0, index) for index in range(bundle_count)]
+    reference = msgpack({"kernel_name": name, "kpack_search_paths": paths})
+    return host({".hipFatBinSegment": b"".join(records), ".rocm_kpack_ref": reference})

@@ -3,14 +3,24 @@
  *
  *   hip-will-load LIBAMDHIP64 FILE...
  *
- * Prints one line for each file: "loads", or the name of HIP's error. A bundle or code object goes
- * to hipModuleLoad. A file whose name ends in .so is opened, so its constructors run, and then the
- * first kernel of each of its bundles is loaded as it would be for a launch. HIP keeps state about
- * libraries, so give each a process of its own.
+ * Prints one line for each file: "loads", or the name of HIP's error. The name tells how to load:
+ *
+ *   *.so       is opened, so its constructors run, and then the first kernel of each of its bundles
+ *              is loaded as for a launch.
+ *   *.fatbin   is registered as a library would register it, and its kernel add_one is loaded.
+ *   the rest   goes to hipModuleLoad.
+ *
+ * What is registered stays so and can spoil later answers. The program therefore ends early after a
+ * library, and after a .fatbin that fails.
  */
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define BUNDLES_MAX 4096
@@ -31,14 +41,13 @@ void __hipRegisterFunction(void *bundle, const void *kernel, char *function, con
 	register_fn *real = dlsym(hip, "__hipRegisterFunction");
 	static const void *last_bundle;
 
-	if (bundle != last_bundle && bundle_count < BUNDLES_MAX)
+	if ((!bundle_count || bundle != last_bundle) && bundle_count < BUNDLES_MAX - 1)
 		first_kernels[bundle_count++] = kernel;
 	last_bundle = bundle;
 	real(bundle, kernel, function, name, limit, a, b, c, d, e);
 }
 
 /* The test libraries are linked without the static part of the C library, which has this. */
-int atexit(void (*function)(void));
 int atexit(void (*function)(void))
 {
 	(void)function;
@@ -67,6 +76,44 @@ static int load_library(const char *path)
 	return status;
 }
 
+static int load_fat_binary(const char *path)
+{
+	static struct wrapper {
+		uint32_t magic, version;
+		void *bundle, *unused;
+	} wrappers[BUNDLES_MAX];
+	void *(*register_bundle)(struct wrapper *) = dlsym(hip, "__hipRegisterFatBinary");
+	struct wrapper *wrapper = &wrappers[bundle_count];
+	int fd = open(path, O_RDONLY);
+	off_t size = lseek(fd, 0, SEEK_END);
+
+	*wrapper = (struct wrapper){ .magic = 0x48495046, .version = 1 };
+	wrapper->bundle = mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (wrapper->bundle == MAP_FAILED) {
+		perror(path);
+		_exit(2);
+	}
+	close(fd);
+	/* HIP knows a kernel by the address of its stub, and any unique one will do. */
+	__hipRegisterFunction(register_bundle(wrapper), wrapper, "add_one", "add_one", -1U, NULL,
+			      NULL, NULL, NULL, NULL);
+	return call("hipFuncGetAttributes", wrapper);
+}
+
+static bool has_suffix(const char *path, const char *suffix)
+{
+	return strrchr(path, '.') && !strcmp(strrchr(path, '.'), suffix);
+}
+
+static int load(const char *path)
+{
+	if (has_suffix(path, ".so"))
+		return load_library(path);
+	if (has_suffix(path, ".fatbin"))
+		return load_fat_binary(path);
+	return call("hipModuleLoad", path);
+}
+
 int main(int argc, char **argv)
 {
 	const char *(*error_name)(int status);
@@ -78,12 +125,12 @@ int main(int argc, char **argv)
 	}
 	error_name = dlsym(hip, "hipGetErrorName");
 	for (char **path = argv + 2; *path; path++) {
-		const char *suffix = strrchr(*path, '.');
-		int status = suffix && !strcmp(suffix, ".so") ? load_library(*path)
-							      : call("hipModuleLoad", *path);
+		int status = load(*path);
 
 		puts(status ? error_name(status) : "loads");
 		fflush(stdout);
+		if (has_suffix(*path, ".so") || (status && has_suffix(*path, ".fatbin")))
+			break;
 	}
 	/* HIP's teardown would wait for the GPU. */
 	_exit(0);

@@ -135,6 +135,16 @@ def test_hip_mask_goes_by_the_release(served):
     assert not daemon.cli("arch", "--rocm=6.2", env={"HIP_VISIBLE_DEVICES": ""}, status=1).stdout
 
 
+def test_a_named_release_hides_the_gpus_that_it_does_not_know(served):
+    result = served("gfx942:sramecc+").cli("arch", "--rocm=5.2", status=1)
+    assert not result.stdout and "ROCm 5.2 does not know gfx942" in result.stderr
+    daemon = served(DISTINCT)
+    for release, third in ("6.3", "gfx908"), ("6.4", "gfx908"), ("7.0", "gfx950"):
+        assert daemon.cli("arch", "--rocm", release).stdout.split()[2] == third
+        masked = daemon.cli("arch", "--rocm", release, env={"HIP_VISIBLE_DEVICES": "2"})
+        assert masked.stdout.split() == [third]
+
+
 def test_ignore_env_and_from_answer_for_the_node(served):
     daemon = served(DISTINCT)
     whole, saved = daemon.cli("arch").stdout, daemon.cli("query", "--json").stdout

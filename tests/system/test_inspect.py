@@ -74,7 +74,7 @@ def test_archive_members_are_named():
 @pytest.mark.parametrize("method", ["zstd", "zlib"])
 @pytest.mark.parametrize("version", [1, 2, 3])
 def test_compressed_bundles_lead_to_the_next(version, method):
-    packed = craft.compressed(craft.bundle_for("gfx908", "gfx1030"), version, method)
+    packed = craft.compressed(craft.bundle_for("gfx908", "gfx1030", version=5), version, method)
     path = save(craft.host({".hip_fatbin": packed + packed + bytes(5000) + packed}))
     found = objects(path, "--kernels")
     assert brief(found) == [(n, t, 5) for n in range(3) for t in ("gfx908", "gfx1030")]
@@ -83,7 +83,7 @@ def test_compressed_bundles_lead_to_the_next(version, method):
 
 def test_labels_of_a_large_bundle_need_only_its_front():
     filler = bytes(range(256)) * (20 * MIB // 256)
-    entries = [(HIP + t, craft.retarget(t) + filler) for t in ("gfx908", "gfx1030")]
+    entries = [(HIP + t, craft.retarget(t, 5) + filler) for t in ("gfx908", "gfx1030")]
     packed = craft.compressed(craft.bundle(entries), method="zlib")
     assert brief(objects(save(packed), "--unpack")) == [(0, "gfx908", 5), (0, "gfx1030", 5)]
     damaged = save(packed[:-1000] + bytes(1000))

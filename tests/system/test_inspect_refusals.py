@@ -18,7 +18,6 @@ MIB = 1 << 20
 PLAIN = craft.bundle_for("gfx908", "gfx90a")
 PACKED = craft.compressed(PLAIN)
 OFFLOAD = craft.offload_binary([("amdgcn-amd-amdhsa", "gfx90a", craft.retarget("gfx90a"))], 1)
-KPACK = craft.msgpack({"kernel_name": "x", "kpack_search_paths": ["a/@GFXARCH@.kpack", "b"]})
 
 
 def error(path, *options, **how):
@@ -27,10 +26,11 @@ def error(path, *options, **how):
 
 
 UNSUPPORTED = {
-    "a/@GFXARCH@.kpack, b": craft.host({".hip_fatbin": bytes(99), ".rocm_kpack_ref": KPACK}),
-    "kept in kpack": craft.host({".hipFatBinSegment": b"HIPK" + bytes(20)}),
+    "does not name the kpack": craft.host({".hipFatBinSegment": b"HIPK" + bytes(20)}),
+    "in a manifest": craft.kpack_host("lib.so", 1, "../.kpack/lib.kpm"),
     "blanked out": craft.host({".hip_fatbin": bytes(99)}),
-    "a kpack archive": b"KPAK\1\0\0\0" + bytes(8),
+    "kpack archive of version 2": b"KPAK\2\0\0\0" + bytes(8),
+    "new kind of compression": craft.kpack({}, "brotli"),
     "Windows": b"MZ" + bytes(100),
     "GCC": craft.host({".gnu.offload_lto_.opts": b"\1"}),
     "CUDA": craft.host({".nv_fatbin": b"\1"}),

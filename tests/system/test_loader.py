@@ -13,12 +13,14 @@ from sim.node import built
 
 EVERY_KIND = "gfx803,gfx900,gfx906:sramecc+,gfx906:sramecc-,gfx908:sramecc+,gfx90a:sramecc+"
 EVERY_KIND += ",gfx942:sramecc+,gfx1010,gfx1030,gfx1032,gfx1100,gfx1201"
+PROCESSORS = """gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx1010 gfx1030 gfx1032 gfx1100 gfx1201
+    gfx9-generic gfx10-3-generic gfx11-generic"""
 SWITCHABLE = "gfx90a:sramecc+,gfx90a:sramecc-,gfx942:sramecc+"
 
 
 def feature_matrix():
     """Every value of the feature bits, also on processors that lack the features."""
-    for processor, version in product(craft.MACHS, (3, 4, 5, 6)):
+    for processor, version in product(PROCESSORS.split(), (3, 4, 5, 6)):
         for bits in range(4 if version == 3 else 16):
             flags = craft.elf_flags(processor, version) | bits << 8
             data = patch(craft.retarget(processor, version), 48, "<I", flags)
@@ -61,8 +63,8 @@ def ask_check(daemon, paths, env):
 
 
 def loads(gpu):
-    """A kernel that outgrows the GPU fails later, when it is launched."""
-    return "yes" if gpu["reason"].startswith("the code loads, but") else gpu["verdict"]
+    """What the loader takes can still fail in HIP, at its launch, or on an overridden GPU."""
+    return "yes" if "the code loads" in gpu["reason"] else gpu["verdict"]
 
 
 @pytest.mark.parametrize(
@@ -96,4 +98,4 @@ def test_bundles(served, runtime):
     expected = ask_loader(daemon, [*map(save, payloads)], {})
     assert ["yes"] in expected and ["no"] in expected
     ours = ask_check(daemon, [*map(save, bundles)], {})
-    assert [[gpu["verdict"] for gpu in gpus] for gpus in ours] == expected
+    assert [[loads(gpu) for gpu in gpus] for gpus in ours] == expected

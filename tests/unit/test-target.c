@@ -1,4 +1,5 @@
-#include "proto/rocm/runtime.h"
+#include "proto/rocm/libraries.h"
+#include "proto/rocm/release.h"
 #include "proto/rocm/target.h"
 #include "tests/unit/unit.h"
 
@@ -96,6 +97,14 @@ static const struct {
 	{ "7", ROCM(7, 0) },
 	{ "ROCm-7.10.0", ROCM(7, 10) },
 	{ " 5.7\r\n", ROCM(5, 7) },
+	{ "6.2.41133-dd7f95766", ROCM(6, 2) },
+	{ "2.5.1+rocm6.2", ROCM(6, 2) },
+	{ "'2.9.0+rocmsdk7.10.0a20251015'", ROCM(7, 10) },
+	{ "7.10.0a20251015", ROCM(7, 10) },
+	{ "/opt/rocm-6.4.1/", ROCM(6, 4) },
+	{ "2.5.1+cu121", 0 },
+	{ "6.x", 0 },
+	{ "6.2 or 6.4", 0 },
 	{ "6,4", 0 },
 	{ "latest", 0 },
 	{ "3.5", 0 },
@@ -113,6 +122,32 @@ START_TEST(release_is_read_or_refused)
 }
 END_TEST
 
+START_TEST(hsa_versions_name_their_release)
+{
+	ck_assert_uint_eq(release_of_hsa(1, 0, false), ROCM(5, 2));
+	ck_assert_uint_eq(release_of_hsa(14, 6, false), ROCM(6, 2));
+	ck_assert_uint_eq(release_of_hsa(14, 6, true), ROCM(6, 3));
+	ck_assert_uint_eq(release_of_hsa(15, 7, true), ROCM(6, 4));
+	ck_assert_uint_eq(release_of_hsa(18, 11, true), ROCM(7, 0));
+	ck_assert_uint_eq(release_of_hsa(18, 15, true), ROCM(7, 2));
+}
+END_TEST
+
+START_TEST(libraries_are_read_for_whole_strings)
+{
+	static const char hip[] = "\0gfx90a\0gfx90a:xnack+\0__gfx950__\0gfx9\0--gfx1100\0gfx90a\0"
+				  "hip_6.2\0hip_7.1\0hip_8\0hip_9.h\0gfx1201";
+	json_t *processors = hip_read_processors(hip, sizeof(hip) - 1);
+	json_t *expected = json_pack("[ss]", "gfx90a", "gfx1100");
+
+	ck_assert(json_equal(processors, expected));
+	ck_assert_uint_eq(hip_read_release(hip, sizeof(hip) - 1), ROCM(7, 1));
+	ck_assert_ptr_null(hip_read_processors("gfx", 3));
+	json_decref(processors);
+	json_decref(expected);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("target");
@@ -123,6 +158,8 @@ Suite *test_suite(void)
 	tcase_add_loop_test(all, mistake_is_named, 0, ARRAY_SIZE(mistakes));
 	tcase_add_test(all, every_target_survives_a_round_trip);
 	tcase_add_loop_test(all, release_is_read_or_refused, 0, ARRAY_SIZE(releases));
+	tcase_add_test(all, hsa_versions_name_their_release);
+	tcase_add_test(all, libraries_are_read_for_whole_strings);
 	suite_add_tcase(suite, all);
 	return suite;
 }

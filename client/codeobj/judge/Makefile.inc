@@ -1,6 +1,7 @@
 libcodeobj_a_SOURCES += \
 	client/codeobj/judge/candidate.h \
 	client/codeobj/judge/code-file.c client/codeobj/judge/code-file.h \
+	client/codeobj/judge/entry.c \
 	client/codeobj/judge/hip.c \
 	client/codeobj/judge/judge.c client/codeobj/judge/judge.h \
 	client/codeobj/judge/kpack.c \
@@ -20,4 +21,5 @@ tests/codeobj/hip-will-load: tests/codeobj/hip-will-load.c
 	$(AM_V_CCLD)$(ORACLE_LINK) -rdynamic $(LIBS)
 check-build: $(ORACLES)
 CLEANFILES += $(ORACLES)
-EXTRA_DIST += tests/codeobj/will-load.c tests/codeobj/hip-will-load.c
+EXTRA_DIST += tests/codeobj/will-load.c tests/codeobj/hip-will-load.c \
+	tests/codeobj/hip-verdicts tests/codeobj/record-hip

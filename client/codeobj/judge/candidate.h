@@ -43,5 +43,10 @@ candidate_test test_hip;
 /* Whether the GPU has what each kernel needs, which the loader does not look at. */
 candidate_test test_launch;
 
+/* The target that HIP takes a bundle's entry to be for. It is empty if HIP passes the entry over.
+ */
+struct target hip_entry_target(unsigned int release, const struct bundle *bundle,
+			       const struct code_object *object);
+
 /* Sets the cures for code of a version that the HSA runtime or HIP refuses. */
 void cure_by_version(const struct candidate *candidate, struct cures *cures);

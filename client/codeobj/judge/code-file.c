@@ -56,7 +56,8 @@ static bool is_wanted(const struct preload *preload, size_t position)
 	if (!object->entry_id && object_has_new_processor(object))
 		return true;
 	for (size_t i = 0; i < preload->gpu_count; i++)
-		if (could_be_chosen(&preload->file->labels[position], preload->gpus[i].processor))
+		if (could_be_chosen(&object->label, preload->gpus[i].processor) ||
+		    could_be_chosen(&object->target, preload->gpus[i].processor))
 			return true;
 	return false;
 }
@@ -72,7 +73,7 @@ static int read_object(struct code_file *file, struct reader *reader, size_t pos
 	r = summary_read(file->summaries[position], &reader->metadata);
 	if (!object->entry_id)
 		file->labels[position] = file->summaries[position]->target;
-	if (r == 0 && object->packed && object->packed->input.size <= VERIFIED_BYTES_MAX)
+	if (r == 0 && is_small_stream(object->packed))
 		r = packed_input_verify(object->packed);
 	return r;
 }
@@ -98,7 +99,7 @@ static int read_bundle(const struct preload *preload, struct reader *reader, str
 			r = read_object(file, reader, i);
 		has_kernel_list = file->binary.objects[i].format == FORMAT_HSA;
 	}
-	if (r == 0 && bundle->packed && bundle->packed->input.size <= VERIFIED_BYTES_MAX)
+	if (r == 0 && is_small_stream(bundle->packed))
 		r = packed_input_verify(bundle->packed);
 	return r;
 }

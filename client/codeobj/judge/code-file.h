@@ -6,9 +6,6 @@
 
 #include "client/codeobj/judge/summary.h"
 
-/* A compressed stream is tested for damage if it is no larger. Others are read only as needed. */
-#define VERIFIED_BYTES_MAX MIB
-
 struct code_file;
 
 /* Lists the code in a file's or memory's @input, whose bytes must last until it is preloaded. */

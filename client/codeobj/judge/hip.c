@@ -1,8 +1,6 @@
 /* What HIP misses or refuses, though the HSA runtime would load it. */
 #include "client/codeobj/judge/candidate.h"
 
-#include "proto/util/text.h"
-
 #include <stdio.h>
 
 /* HIP shows comgr only so much of a plain bundle. */
@@ -36,7 +34,7 @@ void cure_by_version(const struct candidate *candidate, struct cures *cures)
 	snprintf(cures->rebuild, sizeof(cures->rebuild), "-mcode-object-version=%u", newest);
 }
 
-static void test_metadata(const struct candidate *candidate, struct finding *out)
+static void test_content(const struct candidate *candidate, struct finding *out)
 {
 	const struct runtime *runtime = &candidate->view->runtime;
 	unsigned int version = candidate->object->version;
@@ -47,6 +45,10 @@ static void test_metadata(const struct candidate *candidate, struct finding *out
 	if (!candidate->summary->has_metadata) {
 		conclude(out, VERDICT_NO,
 			 "the code loads, but not through HIP, since it has no metadata");
+	} else if (candidate->summary->stripped) {
+		conclude(out, VERDICT_NO,
+			 "the code loads, but not through HIP, since its symbol table has been "
+			 "stripped");
 	} else if (runtime->release && !hip_reads_version(runtime->release, version)) {
 		conclude(out, VERDICT_NO,
 			 "the code loads, but not through HIP: that of %s refuses code object v%u",
@@ -57,57 +59,41 @@ static void test_metadata(const struct candidate *candidate, struct finding *out
 
 static void test_compression(const struct candidate *candidate, struct finding *out)
 {
-	static const struct packing_support {
-		const char *what;
-		unsigned int refused_before, sure_from;
-	} versions[] = {
-		[1] = { "a compressed bundle of version 1", ROCM(6, 0), UINT32_MAX },
-		[2] = { "a compressed bundle", ROCM(6, 2), ROCM(6, 2) },
-		[3] = { "a compressed bundle of version 3", ROCM(6, 4), ROCM(7, 0) },
-	};
-	const struct packing_support *support = &versions[candidate->bundle->packed_version];
+	static const unsigned int first_releases[] = { [1] = ROCM(6, 0), ROCM(6, 2), ROCM(6, 4) };
+	const struct bundle *bundle = candidate->bundle;
 	const struct runtime *runtime = &candidate->view->runtime;
-	bool refused = runtime->release && runtime->release < support->refused_before;
+	unsigned int first = first_releases[bundle->packed_version];
 	char label[RUNTIME_LABEL_MAX];
+	bool refused;
 
-	if (!candidate->bundle->packed || runtime->release >= support->sure_from)
+	if (!bundle->packed || (bundle->packed_version > 1 && runtime->release >= first))
 		return;
-	conclude(out, refused ? VERDICT_NO : VERDICT_UNKNOWN, "the HIP of %s %s read %s",
-		 runtime_label(runtime, label), refused ? "cannot" : "may not", support->what);
-	out->cures.release = support->sure_from == UINT32_MAX ? 0 : support->sure_from;
+	/* From 6.2, HIP misreads the size of version 1. That breaks zstd, and may crash zlib. */
+	refused = runtime->release &&
+		  (runtime->release < first ||
+		   (runtime->release >= ROCM(6, 2) && bundle->packed->packing == PACKING_ZSTD));
+	conclude(out, refused ? VERDICT_NO : VERDICT_UNKNOWN,
+		 "the HIP of %s %s read a compressed bundle of version %u",
+		 runtime_label(runtime, label), refused ? "cannot" : "may not",
+		 bundle->packed_version);
+	out->cures.release = bundle->packed_version > 1 ? first : 0;
 	strcpy(out->cures.rebuild, "--no-offload-compress");
 }
 
-/* Plain and compressed bundles go through different code, and each misses some spellings. */
-static bool hip_finds_entry(const struct candidate *candidate)
+/* From 6.4 comgr reads on after a match, since HIP asks for generic code too. */
+static void test_table(const struct candidate *candidate, struct finding *out)
 {
-	const char *id = candidate->object->entry_id;
-	bool old_kind = text_after(id, "hip-") || text_after(id, "hcc-");
+	const struct bundle *bundle = candidate->bundle;
+	const struct code_object *last = candidate->object;
+	unsigned int release = candidate->view->runtime.release;
 
-	if (candidate->bundle->packed)
-		return !text_after(id, "hcc-");
-	if (candidate->object->format == FORMAT_SPIRV)
-		return true;
-	if (old_kind && candidate->view->runtime.release < COMGR_RELEASE)
-		return candidate->object->version != 2;
-	return (old_kind || text_after(id, "hipv4-")) && strstr(id, "-amdhsa--");
-}
-
-static void test_entry(const struct candidate *candidate, struct finding *out)
-{
-	const struct code_object *object = candidate->object;
-
-	if (!bundle_is_for_hip(candidate->bundle))
+	if (bundle->container != CONTAINER_BUNDLE || release < COMGR_RELEASE)
 		return;
-	if (!hip_finds_entry(candidate))
-		conclude(out, VERDICT_UNKNOWN,
-			 "the code fits, but HIP may not take it from an entry named %s; rebuild "
-			 "with a current compiler",
-			 object->entry_id);
-	else if (!candidate->bundle->packed && object->entry_end > COMGR_TABLE_BYTES &&
-		 candidate->view->runtime.release >= COMGR_RELEASE)
-		conclude(out, VERDICT_UNKNOWN,
-			 "the code fits, but HIP may read only the first %d bytes of the bundle's "
+	if (release >= GENERIC_RELEASE)
+		last = &candidate->binary->objects[bundle->first + bundle->count - 1];
+	if (last->entry_end > COMGR_TABLE_BYTES)
+		conclude(out, VERDICT_NO,
+			 "the code fits, but HIP reads only the first %d bytes of the bundle's "
 			 "table; rebuild for fewer targets",
 			 COMGR_TABLE_BYTES);
 }
@@ -129,9 +115,9 @@ static void test_kpack(const struct candidate *candidate, struct finding *out)
 void test_hip(const struct candidate *candidate, struct finding *out)
 {
 	static candidate_test *const tests[] = {
-		test_kpack, test_compression, test_entry, test_metadata, NULL,
+		test_kpack, test_compression, test_table, test_content, NULL,
 	};
 
-	if (!candidate->view->without_hip)
+	if (candidate->view->route != ROUTE_HSA)
 		run_tests(tests, candidate, out);
 }

@@ -59,7 +59,11 @@ static void add_outcome(struct tally *tally, struct outcome *outcome, size_t num
 	if (outcome->lost && outcome->kernels)
 		add_lost_kernels(judgement, outcome->kernels);
 	judgement->lost_bundles += outcome->lost;
-	judgement->absent_bundles += outcome->lost && outcome->absent;
+	if (outcome->lost && outcome->absent)
+		judgement->absent_bundles++;
+	else
+		judgement->present_verdict =
+			MAX(judgement->present_verdict, outcome->finding.verdict);
 	tally->varied |= judgement->bundles && strcmp(buffer_text(reason), buffer_text(worst)) != 0;
 	if (judgement->bundles++ && badness(outcome) <= badness(&tally->worst)) {
 		buffer_free(reason);

@@ -17,9 +17,10 @@ struct judgement {
 	struct target target;
 	unsigned int version, score;
 
-	size_t bundles;	       /* less the lost ones that have no kernels */
-	size_t lost_bundles;   /* of those, how many would not load */
-	size_t absent_bundles; /* of those, how many just have no entry for the GPU */
+	size_t bundles;		      /* less the lost ones that have no kernels */
+	size_t lost_bundles;	      /* of those, how many would not load */
+	size_t absent_bundles;	      /* of those, how many just have no entry for the GPU */
+	enum verdict present_verdict; /* the worst among the bundles that are not absent */
 	/* The kernels in them, and the first few names, if other bundles would load. */
 	size_t lost_kernel_count;
 	json_t *lost_kernels;

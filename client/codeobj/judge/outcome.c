@@ -1,8 +1,15 @@
 #include "client/codeobj/judge/outcome.h"
 
-/* One GPU, and the file whose code is chosen from. */
+#include "proto/util/alloc.h"
+
+#include <stdlib.h>
+
+/* One bundle and one GPU. Positions count from the bundle's first code object. */
 struct question {
 	struct code_file *file;
+	const struct bundle *bundle;
+	const struct code_object *objects;
+	struct target *labels; /* as the runtime reads them */
 	struct view view;
 	struct view_gpu gpu;
 };
@@ -10,17 +17,17 @@ struct question {
 static void test_object(const struct question *q, size_t position, struct outcome *out)
 {
 	const struct binary *binary = code_file_binary(q->file);
-	const struct code_object *object = &binary->objects[position];
+	const struct code_object *object = &q->objects[position];
 	const struct candidate candidate = {
 		.view = &q->view,
 		.gpu = &q->gpu,
 		.binary = binary,
 		.bundle = &binary->bundles[object->bundle],
 		.object = object,
-		.summary = code_file_summary(q->file, position),
+		.summary = code_file_summary(q->file, q->bundle->first + position),
 	};
 
-	out->label = code_file_labels(q->file)[position];
+	out->label = q->labels[position];
 	out->version = object->version;
 	if (candidate.summary)
 		test_load(&candidate, &out->finding);
@@ -34,13 +41,12 @@ static void test_object(const struct question *q, size_t position, struct outcom
 /* Chooses among the @count code objects from @first on by their labels, and tests the choice. */
 static struct outcome choose_and_test(const struct question *q, size_t first, size_t count)
 {
-	const struct target *labels = code_file_labels(q->file) + first;
+	const struct target *labels = q->labels + first;
 	struct choice choice = match_choose(&q->view, &q->gpu, labels, count);
 	struct outcome outcome = { .lost = true, .absent = !choice.found, .score = choice.score };
 	struct finding *finding = &outcome.finding;
 	/* Bare bitcode may name no processor, and that is not what is wrong with it. */
-	bool nameless = count == 1 && !*labels->processor &&
-			!code_file_binary(q->file)->objects[first].entry_id;
+	bool nameless = count == 1 && !*labels->processor && !q->objects[first].entry_id;
 
 	if (choice.found || nameless)
 		test_object(q, first + choice.target, &outcome);
@@ -57,11 +63,9 @@ static struct outcome choose_and_test(const struct question *q, size_t first, si
 }
 
 /* HIP makes one choice. A program with images of its own, and OpenMP, can go on to others. */
-static void try_others(const struct question *q, const struct bundle *bundle, struct outcome *out)
+static void try_others(const struct question *q, struct outcome *out)
 {
-	size_t end = bundle->first + bundle->count;
-
-	for (size_t i = bundle->first; out->finding.verdict != VERDICT_YES && i < end; i++) {
+	for (size_t i = 0; out->finding.verdict != VERDICT_YES && i < q->bundle->count; i++) {
 		struct outcome other = choose_and_test(q, i, 1);
 
 		if (other.finding.verdict == VERDICT_YES) {
@@ -73,28 +77,94 @@ static void try_others(const struct question *q, const struct bundle *bundle, st
 	}
 }
 
-/* Only a finished code object lists its kernels. */
-static const struct summary *find_kernels(struct code_file *file, const struct bundle *bundle)
+static void replace_finding(struct outcome *out, enum verdict verdict)
 {
-	for (size_t i = bundle->first; i < bundle->first + bundle->count; i++)
-		if (code_file_summary(file, i) &&
-		    code_file_binary(file)->objects[i].format == FORMAT_HSA)
-			return code_file_summary(file, i);
+	buffer_free(&out->finding.reason);
+	out->finding = (struct finding){ .verdict = verdict };
+	out->absent = false;
+}
+
+/* In a compressed bundle, the order of the entries does not settle which of two is taken. */
+static void doubt_ties(const struct question *q, struct outcome *out)
+{
+	for (size_t i = 0; i < q->bundle->count; i++) {
+		struct outcome other;
+
+		if (strcmp(q->labels[i].processor, out->label.processor) != 0)
+			continue;
+		other = choose_and_test(q, i, 1);
+		buffer_free(&other.finding.reason);
+		if (other.absent || other.finding.verdict == out->finding.verdict)
+			continue;
+		replace_finding(out, VERDICT_UNKNOWN);
+		out->lost = false;
+		buffer_puts(&out->finding.reason,
+			    "several entries fit, of which only some work, and HIP may take any");
+		return;
+	}
+}
+
+static void explain_missed_entry(const struct question *q, struct outcome *out)
+{
+	const struct target *written = code_file_labels(q->file) + q->bundle->first;
+	struct choice choice = match_choose(&q->view, &q->gpu, written, q->bundle->count);
+
+	if (!choice.found || *q->labels[choice.target].processor)
+		return;
+	replace_finding(out, VERDICT_NO);
+	buffer_printf(&out->finding.reason,
+		      "the code fits, but HIP does not take it from an entry named %s; rebuild "
+		      "with a current compiler",
+		      q->objects[choice.target].entry_id);
+}
+
+/* Only a finished code object lists its kernels. */
+static const struct summary *find_kernels(const struct question *q)
+{
+	for (size_t i = 0; i < q->bundle->count; i++) {
+		const struct summary *summary = code_file_summary(q->file, q->bundle->first + i);
+
+		if (summary && q->objects[i].format == FORMAT_HSA)
+			return summary;
+	}
 	return NULL;
+}
+
+static enum route route_of(const struct bundle *bundle)
+{
+	if (bundle->container == CONTAINER_EMBEDDED ||
+	    bundle->container == CONTAINER_OFFLOAD_BINARY)
+		return ROUTE_HSA;
+	return bundle_is_for_hip(bundle) ? ROUTE_BUNDLE : ROUTE_MODULE;
 }
 
 void outcome_of_bundle(struct code_file *file, const struct bundle *bundle, const struct view *view,
 		       const struct view_gpu *gpu, struct outcome *out)
 {
-	struct question q = { file, *view, *gpu };
+	struct question q = {
+		.file = file,
+		.bundle = bundle,
+		.objects = code_file_binary(file)->objects + bundle->first,
+		.labels = xcalloc(bundle->count, sizeof(*q.labels)),
+		.view = *view,
+		.gpu = *gpu,
+	};
 
-	if (bundle->container == CONTAINER_EMBEDDED ||
-	    bundle->container == CONTAINER_OFFLOAD_BINARY)
-		view_without_hip(&q.view, &q.gpu);
-	*out = choose_and_test(&q, bundle->first, bundle->count);
-	if (q.view.without_hip && !out->absent)
-		try_others(&q, bundle, out);
-	out->kernels = find_kernels(file, bundle);
+	view_set_route(&q.view, &q.gpu, route_of(bundle));
+	for (size_t i = 0; i < bundle->count; i++)
+		q.labels[i] =
+			q.view.route == ROUTE_BUNDLE
+				? hip_entry_target(view->runtime.release, bundle, &q.objects[i])
+				: code_file_labels(file)[bundle->first + i];
+	*out = choose_and_test(&q, 0, bundle->count);
+	if (out->absent)
+		explain_missed_entry(&q, out);
+	else if (q.view.route == ROUTE_HSA)
+		try_others(&q, out);
+	else if (bundle->packed)
+		doubt_ties(&q, out);
+	out->kernels = find_kernels(&q);
 	out->registered = bundle->registered && bundle_is_for_hip(bundle);
 	out->member = bundle->member;
+	free(q.labels);
 }

@@ -47,10 +47,32 @@ bool object_has_new_processor(const struct code_object *object)
 	return object->format == FORMAT_HSA && !processor_by_name(object->target.processor);
 }
 
+/* Of the string tables that are not loaded, stripping leaves only that of the sections' names. */
+static int read_stripped(struct summary *summary, const struct metadata *metadata)
+{
+	const struct code_object *object = metadata->object;
+	const struct packed_input *stream = object_stream(metadata->binary, object);
+	size_t tables = 0;
+	struct elf elf;
+	int r;
+
+	if (object->format != FORMAT_HSA || (stream && !is_small_stream(stream)))
+		return 0;
+	r = elf_open(&elf, object->span, &object->header);
+	if (r == 0)
+		r = elf_read_sections(&elf);
+	records_foreach(Elf64_Shdr, section, elf.sections)
+		tables += section->sh_type == SHT_STRTAB && !(section->sh_flags & SHF_ALLOC);
+	summary->stripped = tables < 2;
+	elf_close(&elf);
+	return object_blame(metadata->binary, object, r);
+}
+
 int summary_read(struct summary *summary, const struct metadata *metadata)
 {
 	const struct code_object *object = metadata->object;
 	struct target named = object->label;
+	int r;
 
 	summary->target = object->target;
 	summary->has_metadata = metadata->documents.len;
@@ -59,7 +81,8 @@ int summary_read(struct summary *summary, const struct metadata *metadata)
 		if (*named.processor && !processor_by_name(named.processor))
 			memcpy(summary->target.processor, named.processor, PROCESSOR_NAME_MAX);
 	}
-	return kernels_visit(metadata, &(struct kernel_visitor){ on_kernel, summary, false });
+	r = kernels_visit(metadata, &(struct kernel_visitor){ on_kernel, summary, false });
+	return r < 0 ? r : read_stripped(summary, metadata);
 }
 
 void summary_free(struct summary *summary)

@@ -42,10 +42,7 @@ const char *no_code_text(const struct binary *binary)
 	if (binary->debug_only)
 		return "no GPU code: this file has only debug information; name the program or "
 		       "library that it belongs to";
-	if (binary->dynamic)
-		return "no GPU code of its own; it may be in the libraries that ldd lists, see "
-		       "gpuinfo-codeobj(1)";
-	return "no GPU code";
+	return binary->dynamic ? "no GPU code of its own" : "no GPU code";
 }
 
 struct packed_input *object_stream(const struct binary *binary, const struct code_object *object)
