@@ -17,7 +17,6 @@ enum obstacle {
 	OBSTACLE_TERMS,
 	OBSTACLE_IN_USE,
 	OBSTACLE_EXCLUDED,
-	OBSTACLE_RUNTIME,
 	OBSTACLE_ERROR,
 	OBSTACLE_COUNT,
 };
@@ -26,7 +25,6 @@ static const char *const obstacle_phrases[OBSTACLE_COUNT] = {
 	[OBSTACLE_TERMS] = "not fitting the terms",
 	[OBSTACLE_IN_USE] = "in use",
 	[OBSTACLE_EXCLUDED] = "excluded",
-	[OBSTACLE_RUNTIME] = "unknown to the job's ROCm",
 	[OBSTACLE_ERROR] = "with an error (see 'gpuinfo-cli health')",
 };
 
@@ -121,13 +119,10 @@ static void rule_out_faulty(struct picker *picker)
 				add_obstacle(picker, index, OBSTACLE_ERROR);
 }
 
-static enum obstacle obstacle_of(const struct picker *picker, const struct view_gpu *seen)
+static enum obstacle obstacle_of(const struct picker *picker, const struct gpu *gpu)
 {
-	const struct gpu *gpu = seen->gpu;
 	const json_t *readings = NULL;
 
-	if (seen->known == SUPPORT_NO)
-		return MAX(picker->obstacles[gpu->index], OBSTACLE_RUNTIME);
 	if (picker->obstacles[gpu->index])
 		return picker->obstacles[gpu->index];
 	if (where_uses_extra(&picker->where))
@@ -149,12 +144,12 @@ static void find_candidates(struct picker *picker)
 {
 	const struct view *view = &picker->view;
 
-	picker->candidates = xcalloc(view->count, sizeof(*picker->candidates));
-	for (size_t i = 0; i < view->count; i++) {
+	picker->candidates = xcalloc(view->visible_count, sizeof(*picker->candidates));
+	for (size_t i = 0; i < view->visible_count; i++) {
 		const struct gpu *gpu = view->gpus[i].gpu;
 		const char *hive = json_get_text(gpu->json, "xgmi_hive");
 
-		if (obstacle_of(picker, &view->gpus[i]))
+		if (obstacle_of(picker, gpu))
 			continue;
 		picker->candidates[picker->count++] = (struct candidate){
 			.target = first_with_target(view, &view->gpus[i]),
@@ -173,13 +168,13 @@ static json_t *explain_refusal(const struct picker *picker)
 	struct buffer list = { 0 };
 	json_t *reason;
 
-	if (!view->count)
+	if (!view->visible_count)
 		return json_text(view->why_empty.message);
-	if (picker->count == view->count)
+	if (picker->count == view->visible_count)
 		return json_sprintf("%lld GPUs were asked for, but only %zu are usable and in view",
-				    picker->wanted, view->count);
-	for (size_t i = 0; i < view->count; i++)
-		counts[obstacle_of(picker, &view->gpus[i])]++;
+				    picker->wanted, view->visible_count);
+	for (size_t i = 0; i < view->visible_count; i++)
+		counts[obstacle_of(picker, view->gpus[i].gpu)]++;
 	for (int obstacle = OBSTACLE_COUNT - 1; obstacle > OBSTACLE_NONE; obstacle--) {
 		if (!counts[obstacle])
 			continue;
@@ -189,7 +184,7 @@ static json_t *explain_refusal(const struct picker *picker)
 	reason = json_sprintf(
 		"%lld GPUs were asked for, but only %zu of the %zu usable ones in view "
 		"can be picked: %s",
-		picker->wanted, picker->count, view->count, buffer_text(&list));
+		picker->wanted, picker->count, view->visible_count, buffer_text(&list));
 	buffer_free(&list);
 	return reason;
 }

@@ -12,7 +12,7 @@ struct status {
 	struct where where;
 	struct selection selection;
 	bool has_caller;
-	struct view view;      /* the caller's */
+	struct view view;      /* the caller's; empty without one */
 	bool listed[GPUS_MAX]; /* by the index of a physical GPU's first partition */
 };
 
@@ -58,13 +58,15 @@ static json_t *make_result(struct status *status)
 	const struct view *view = &status->view;
 	json_t *result = inventory_new_result(inventory), *gpus = json_array();
 
-	for (size_t i = 0; i < (status->has_caller ? view->count : inventory->gpu_count); i++)
-		offer(status, status->has_caller ? view->gpus[i].gpu : &inventory->gpus[i]);
+	for (size_t i = 0; i < view->visible_count; i++)
+		offer(status, view->gpus[i].gpu);
+	for (size_t i = 0; !status->has_caller && i < inventory->gpu_count; i++)
+		offer(status, &inventory->gpus[i]);
 	for (size_t i = 0; i < inventory->gpu_count; i++)
 		if (status->listed[i])
 			json_array_append_new(gpus, describe_gpu(status, &inventory->gpus[i]));
 	json_put(result, "age_ms", json_integer(status->live->age_ms));
-	if (status->has_caller && !view->count)
+	if (status->has_caller && !view->visible_count)
 		json_put(result, "reason", json_text(view->why_empty.message));
 	json_put(result, "gpus", gpus);
 	return result;

@@ -6,8 +6,10 @@ import pytest
 
 from harness.health import becomes, restart, start_healthy
 from harness.process import cli
+from harness.processes import start
 from harness.rocminfo import gpu_agents
 from sim.node import outside_cgroup
+from sim.processes import GIB
 
 
 @pytest.mark.parametrize(
@@ -109,3 +111,16 @@ def test_the_first_answer_knows_of_an_error_from_before_the_start(lab):
     node = lab.boot("mi210-x8")
     node.set_sensor(0, "ras/umc_err_count", "ue: 7\nce: 0")
     assert lab.start(node).cli("pick", "--count=1").stdout == "1\n"
+
+
+def test_free_goes_by_partition_and_by_this_moment(lab):
+    daemon, processes = start(lab, "gfx90a-cpx", "--interval", "3600")
+
+    def picked():
+        return daemon.call("pick", count=1, free=True, where="index<8")["rocr_visible_devices"]
+
+    assert picked() == "0"
+    pid = processes.start({0: GIB, 1: 0})
+    assert picked() == "2"
+    processes.end(pid)
+    assert picked() == "0"
