@@ -79,8 +79,7 @@ static int add_rule_term(struct parser *parser, const char *value)
 
 	json_array_append_new(json_object_get(rule->params, "where"), json_text(value));
 	where_free(&rule->where);
-	rule->where = (struct where){ .extra = status_fields };
-	return where_parse(&rule->where, rule->params, parser->err);
+	return where_init(&rule->where, status_fields, rule->params, parser->err);
 }
 
 static int set_rule_duration(struct parser *parser, const char *value)

@@ -9,3 +9,12 @@ libdaemon_a_SOURCES += \
 	daemon/health/presence.c daemon/health/presence.h \
 	daemon/health/signs.c \
 	daemon/health/state-file.c daemon/health/state-file.h
+
+check_PROGRAMS += tests/unit/test-evaluate tests/unit/test-times
+TESTS += tests/unit/test-evaluate tests/unit/test-times
+tests_unit_test_evaluate_SOURCES = tests/unit/test-evaluate.c tests/unit/random.h $(UNIT_MAIN)
+tests_unit_test_evaluate_LDADD = $(DAEMON_LIBS) $(CHECK_LIBS)
+tests_unit_test_times_SOURCES = tests/unit/test-times.c tests/unit/random.h $(UNIT_MAIN)
+tests_unit_test_times_LDADD = $(PROTO_LIBS) $(CHECK_LIBS)
+
+dist_man_MANS += man/gpuinfod.conf.5

@@ -242,15 +242,13 @@ enum finding sign_ecc_correctable_rate(const struct card_check *check, struct er
 enum finding sign_ecc_unreadable(const struct card_check *check, struct error *message)
 {
 	const json_t *files = json_object_get(check->readings, "ras_unreadable");
+	const struct sample *sample = check->observation->sample;
 
 	if (!json_array_size(files))
-		return json_object_get(check->readings, "ecc") ||
-				       check->observation->sample->read_ras
-			       ? FINDING_ABSENT
-			       : FINDING_UNKNOWN;
+		return sample->answered && !sample->asleep ? FINDING_ABSENT : FINDING_UNKNOWN;
 	return error_set(
 		message, FINDING_PRESENT,
-		"%s%s of the GPU at %s holds no counts, so ECC errors there would go unseen; "
+		"ras/%s%s of the GPU at %s holds no counts, so ECC errors there would go unseen; "
 		"see dmesg",
 		json_string_value(json_array_get(files, 0)),
 		json_array_size(files) > 1 ? ", among others," : "", check->address);

@@ -13,3 +13,8 @@ libdaemon_a_SOURCES += \
 	daemon/inventory/scan.c daemon/inventory/scan.h \
 	daemon/inventory/scanner.c daemon/inventory/scanner.h \
 	daemon/inventory/survey.h
+
+check_PROGRAMS += tests/unit/test-probe-plan
+TESTS += tests/unit/test-probe-plan
+tests_unit_test_probe_plan_SOURCES = tests/unit/test-probe-plan.c tests/unit/random.h $(UNIT_MAIN)
+tests_unit_test_probe_plan_LDADD = $(DAEMON_LIBS) $(CHECK_LIBS)
