@@ -7,9 +7,11 @@ from urllib.parse import quote
 import pytest
 
 from harness.exporter import Exporter, Samples, WebServer, node_exporter
+from harness.health import QUICK
 from harness.lab import RUNTIMES
 from harness.process import SOURCE, run, wait_until
 from sim.machines import MACHINES, RX_9070
+from sim.processes import GIB, Processes, slurm
 from sim.standin import StandIn
 
 LARGEST = "mi210-x256"
@@ -132,22 +134,32 @@ def test_textfile_collector_takes_the_export(lab, served):
     assert re.fullmatch(pattern, samples.labels("node_textfile_mtime_seconds")[0]["file"])
 
 
+def dashboard_queries(title=""):
+    panels = json.loads((CONTRIB / "dashboard.json").read_text())["panels"]
+    targets = [target for panel in panels if title in panel["title"] for target in panel["targets"]]
+    return [target["expr"].replace("$instance", ".*") for target in targets]
+
+
 def documented_queries():
-    dashboard = json.loads((CONTRIB / "dashboard.json").read_text())
-    queries = [target["expr"] for panel in dashboard["panels"] for target in panel["targets"]]
+    queries = dashboard_queries()
     guide = (SOURCE / "docs/prometheus.md").read_text()
     examples = re.findall(r"\| `(.*gpuinfo_.*)` \|$", guide, re.MULTILINE)
     assert queries and examples
-    return [query.replace("$instance", ".*") for query in queries] + examples
+    return queries + examples
 
 
 def test_fleet(lab):
     whole, split, small = (lab.boot(name) for name in ("mi210-x8", "gfx90a-cpx", "mi210"))
     small.add_card(RX_9070, "0000:44:00.0")
+    for node in whole, split:
+        Processes(node).start({6: GIB, 7: GIB}, slurm(42))
+        node.set_sensor(0, "gpu_busy_percent", 90)
     exporters = [Exporter(lab, lab.start(node)) for node in (whole, split, small)]
     prometheus = Prometheus(lab, *exporters)
     wait_until(lambda: len(prometheus.query("count_over_time(gpuinfo_healthy[1m]) >= 2")) == 3)
-    assert [query for query in documented_queries() if not prometheus.query(query)] == []
+    # These two list what is amiss, and are tried on the node of the next test.
+    silent = [query for query in documented_queries() if not prometheus.query(query)]
+    assert silent == dashboard_queries("Held and idle") + dashboard_queries("with no process")
     assert prometheus.query("ALERTS") == []
 
     address = whole.remove_card(3).address
@@ -155,3 +167,34 @@ def test_fleet(lab):
     assert alert["metric"]["alertname"] == "GpuLost"
     assert alert["metric"]["pci_address"] == address
     assert alert["metric"]["instance"] == f"127.0.0.1:{exporters[0].port}"
+
+
+def test_faults_and_waste_raise_their_alerts(lab):
+    node = lab.boot("mi210-x8")
+    processes = Processes(node)
+    for gpu, load in (0, 0), (1, 90):
+        processes.start({gpu: 8 * GIB}, slurm(42 + gpu))
+        node.set_sensor(gpu, "gpu_busy_percent", load)
+    for gpu in 0, 1, 2:
+        node.set_sensor(gpu, "mem_info_vram_used", 8 * GIB)
+    node.set_sensor(3, "current_link_width", 4)
+    node.set_sensor(4, "ras/umc_err_count", "ue: 1\nce: 0")
+    node.set_sensor(5, "hwmon/temp2_input", 97000)
+    prometheus = Prometheus(lab, Exporter(lab, lab.start(node, *QUICK)))
+    cards = [card.address for card in node.machine.cards]
+
+    def labels(query, *names):
+        return {tuple(map(row["metric"].get, names)) for row in prometheus.query(query)}
+
+    # The alerts count as soon as they are pending; promtool has tested their delays.
+    expected = {
+        ("GpuHeldAndIdle", cards[0], None, "42"),
+        ("GpuMemoryWithoutProcess", cards[2], None, None),
+        ("GpuNodeWarning", cards[3], "pcie_degraded", None),
+        ("GpuNodeUnhealthy", cards[4], "ecc_errors_earlier", None),
+        ("GpuHot", cards[5], None, None),
+    }
+    wait_until(lambda: labels("ALERTS", "alertname", "pci_address", "code", "job_id") == expected)
+    (idle,), (unowned,) = dashboard_queries("Held and idle"), dashboard_queries("with no process")
+    assert labels(unowned, "pci_address") == {(cards[2],)}
+    assert wait_until(lambda: labels(idle.replace("30m", "2s"), "job_id")) == {("42",)}

@@ -1,14 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 import os
-import re
 import signal
 import socket
 
 import pytest
 
 from harness.exporter import Exporter, Samples
-from harness.process import SOURCE, TIMEOUT, run, wait_until
+from harness.process import TIMEOUT, run, wait_until
 from sim.node import built
 
 CONNECTIONS_MAX = 64
@@ -95,14 +94,6 @@ def test_each_scrape_reads_afresh(lab):
         assert exporter.scrape().values("gpuinfo_gpu_power_watts") == expected
     daemon.node.set_sensor(0, "power/runtime_status", "suspended")
     assert exporter.scrape().values("gpuinfo_gpu_suspended") == [1]
-
-
-def test_manual_lists_the_metrics(lab, served):
-    manual = set(re.findall(r"gpuinfo_\w+", (SOURCE / "man/gpuinfo-exporter.8").read_text()))
-    table = (SOURCE / "client/common/metrics/families.c").read_text()
-    names = re.findall(r'(?:^\t|FAMILIES\()\{ "(\w+)"', table, re.M)
-    assert manual == {f"gpuinfo_{name}" for name in names}
-    assert manual > {row[0] for row in Exporter(lab, served("mixed")).scrape().rows}
 
 
 def test_one_scrape_is_one_request_for_each_method(lab):

@@ -7,9 +7,11 @@ import os
 
 import pytest
 
-from harness.health import becomes, start_healthy
+from harness.health import QUICK, becomes, start_healthy
 from harness.library import Running, compile_program, reply, serve_fake
-from harness.process import SOURCE, cli, run
+from harness.process import SOURCE, cli, run, wait_until
+from sim.hardware import Nic
+from sim.processes import GIB, Processes, slurm
 
 # These numbers are part of the ABI.
 UNKNOWN, NO, YES = range(3)
@@ -49,9 +51,9 @@ def seconds(time):
 
 
 def typed(record):
-    """A problem or an event as the getters give it."""
+    """A problem, an event or a job as the getters give it."""
     record = {key: value for key, value in record.items() if key != "pci_addresses" and value != []}
-    times = {key: seconds(time) for key, time in only(record, "since time").items()}
+    times = {key: seconds(time) for key, time in only(record, "since time started ended").items()}
     return record | times | {"severity": SEVERITIES[record.get("severity")]}
 
 
@@ -103,6 +105,86 @@ def test_links(served, call, machine):
         found = call(served(machine).env(), "topology", **{"from": start, "to": end})
         assert found["link"] == expected | only(kind or {}, "weight bandwidth_mb_s")
         assert bool(kind) == (start != end and 999 not in (start, end))
+
+
+def test_identity_firmware_and_nics(lab, call):
+    node = lab.boot("mi210")
+    node.machine.nics += [Nic(f"mlx5_{n}", f"0000:1{n}:00.0") for n in range(2)]
+    node.sync()
+    daemon = lab.start(node)
+    (gpu,), (found,) = daemon.call("query")["gpus"], call(daemon.env(), "query")["gpus"]
+    for key in "serial_number", "part_number", "virtual_function":
+        assert found[key] == gpu[key]
+    assert (found["smc"], found["nearest_nics"]) == ("0x00443f00", ["mlx5_0", "mlx5_1"])
+
+
+def test_status(lab, call):
+    daemon = lab.start("mi210-x8")
+    assert len(call(daemon.env(), "status")["gpus"]) == 8
+    daemon.node.set_sensor(2, "hwmon/power1_average", 99_500_000)
+    daemon.node.set_metrics(2, indep_throttle_status=1 << 34)
+    found = call(daemon.env(), "status", flags=FRESH, where="index=2", path="gpus.0.power_watts")
+    assert found["real"] == 99.5
+    assert found["gpus"] == [
+        {
+            "index": 2,
+            "verdict": UNKNOWN,
+            "responding": True,
+            "busy_percent": 5,
+            "memory_used_bytes": 12 << 20,
+            "memory_total_bytes": 65520 << 20,
+            "power_watts": 99.5,
+            "energy_joules": 1002,
+            "junction": 48,
+            "mclk": 1_600_000_000,
+            "thermal": True,
+            "temperatures": 3,
+        }
+    ]
+    env = daemon.env(ROCR_VISIBLE_DEVICES="1,4")
+    assert len(call(env, "status")["gpus"]) == 8
+    assert [gpu["index"] for gpu in call(env, "status", flags=MINE)["gpus"]] == [1, 4]
+
+
+def test_processes_jobs_and_free_gpus(lab, call):
+    node = lab.boot("mi210-x8")
+    processes = Processes(node)
+    first = processes.start({0: GIB, 1: 2 * GIB}, slurm(42), name="train", uid=0)
+    second = processes.start({2: GIB}, slurm(43))
+    daemon = lab.start(node, *QUICK)
+    env = daemon.env()
+
+    def listed(method, key, **arguments):
+        return [item[key] for item in call(env, method, **arguments).get(method, [])]
+
+    process = call(env, "processes")["processes"][0]
+    assert [(gpu["index"], gpu["vram_bytes"]) for gpu in process.pop("gpus")] == [
+        (0, GIB),
+        (1, 2 * GIB),
+    ]
+    job = {"kind": "slurm", "id": "42"}
+    assert process == {"pid": first, "uid": 0, "name": "train", "user": "root", "job": job}
+    assert listed("processes", "pid", gpu=1) == listed("processes", "pid", job=42) == [first]
+    assert listed("processes", "pid", gpu="0000:03:00.0") == [second]
+    wait_until(lambda: len(listed("jobs", "id")) == 2)
+    assert len(call(env, "pick", count=6)["gpus"]) == 6
+    assert call(env, "pick", count=6, flags=FREE)["length"] == 0
+    assert [gpu["index"] for gpu in call(env, "pick", count=5, flags=FREE)["gpus"]] == [
+        3,
+        4,
+        5,
+        6,
+        7,
+    ]
+
+    assert "ended" not in call(env, "jobs", id=42)["jobs"][0]
+    processes.end(first)
+    wait_until(lambda: "ended" in call(env, "jobs", id=42)["jobs"][0])
+    (found,) = call(env, "jobs", id=42, since="1h")["jobs"]
+    (job,) = [job for job in daemon.call("jobs")["jobs"] if job["id"] == "42"]
+    assert [gpu["index"] for gpu in found.pop("gpus")] == [0, 1]
+    assert found == only(typed(job), "kind id started ended")
+    assert len(listed("jobs", "id", limit=1)) == 1
 
 
 def test_a_flag_for_another_call_is_refused(served, call):

@@ -72,7 +72,7 @@ static int receive_result(struct gpuinfo_client *client, const struct request *r
 	size_t len;
 	int r = gpuinfo_client_wait(client, &text, &len);
 
-	if ((r == -ENODATA || r == -EOPNOTSUPP) && request->may_be_unknown)
+	if (r == -ENODATA && request->may_be_unknown)
 		return 0;
 	if (r < 0)
 		return error_set(err, r, "%s", gpuinfo_client_get_error(client));
