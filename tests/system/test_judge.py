@@ -125,6 +125,17 @@ def test_an_override_loads_what_cannot_run(expect, machine):
     assert gpu["reason"].endswith(f"--offload-arch={machine}")
 
 
+@pytest.mark.parametrize(
+    "mebibytes, first, verdict",
+    [(31, "gfx908", "no"), (33, "gfx908", "yes"), (33, "gfx906", "no")],
+)
+def test_the_first_entry_speaks_for_a_large_bundle(expect, mebibytes, first, verdict):
+    """The second entry is mislabelled, which shows whether it was read."""
+    front = HIP + "gfx908", craft.retarget(first) + bytes(mebibytes << 20)
+    data = craft.compressed(craft.bundle([front, (HIP + "gfx90a", craft.retarget("gfx900"))]))
+    expect(GFX90A, data, verdict, "", *ROCM)
+
+
 def test_bundles_on_several_threads(expect, served):
     """Whichever thread reads which, the answer is the same, and so is the first failure."""
     filler = random.Random(1).randbytes(40000)

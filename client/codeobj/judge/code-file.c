@@ -10,6 +10,12 @@
 /* A smaller file is read before a thread would have started. */
 #define THREADED_BYTES_MIN MIB
 
+/*
+ * Reaching an entry of a compressed bundle means unpacking all before it, which in rocBLAS comes to
+ * a gigabyte. In a file that unpacks to more than this, the first entry speaks for the later ones.
+ */
+#define READ_IN_FULL_BYTES_MAX (32 * MIB)
+
 struct code_file {
 	struct binary binary;
 	struct target *labels;
@@ -30,6 +36,7 @@ struct preload {
 	struct code_file *file;
 	const struct target *gpus;
 	size_t gpu_count;
+	bool too_large; /* to be read in full */
 
 	pthread_mutex_t lock; /* for the rest, and for the file's failure and messages */
 	struct reader *idle_readers;
@@ -78,6 +85,40 @@ static int read_object(struct code_file *file, struct reader *reader, size_t pos
 	return r;
 }
 
+/*
+ * One run of a compiler makes all entries of a bundle, in one version and with the same kernels,
+ * and holds each to its processor's limits. The first must be one whose label tells the truth.
+ */
+static bool can_speak_for(const struct code_object *first, const struct code_object *later)
+{
+	return first->format == FORMAT_HSA && first->version >= 4 &&
+	       target_equal(&first->label, &first->target) && later->label.abi == ABI_HSA &&
+	       gfx_version_from_name(later->label.processor, &(struct gfx_version){ 0 });
+}
+
+static int read_or_infer(const struct preload *preload, struct reader *reader,
+			 const struct bundle *bundle, size_t position)
+{
+	struct code_file *file = preload->file;
+	struct code_object *first = &file->binary.objects[bundle->first];
+	struct code_object *object = &file->binary.objects[position];
+	int r = 0;
+
+	if (!preload->too_large || !bundle->packed || object == first ||
+	    object->format != FORMAT_UNREAD || object->span.offset < SMALL_STREAM_BYTES)
+		return read_object(file, reader, position);
+	if (!file->summaries[bundle->first])
+		r = read_object(file, reader, bundle->first);
+	if (r < 0 || !can_speak_for(first, object))
+		return r < 0 ? r : read_object(file, reader, position);
+	object->format = first->format;
+	object->version = first->version;
+	object->header = first->header;
+	object->target = object->label;
+	file->summaries[position] = summary_like(file->summaries[bundle->first], &object->label);
+	return 0;
+}
+
 static int read_bundle(const struct preload *preload, struct reader *reader, struct bundle *bundle)
 {
 	struct code_file *file = preload->file;
@@ -89,7 +130,7 @@ static int read_bundle(const struct preload *preload, struct reader *reader, str
 	for (size_t i = bundle->first; r == 0 && i < end; i++) {
 		if (!is_wanted(preload, i))
 			continue;
-		r = read_object(file, reader, i);
+		r = read_or_infer(preload, reader, bundle, i);
 		has_kernel_list |= file->binary.objects[i].format == FORMAT_HSA;
 	}
 	/* Every entry has the same kernels, so any one tells which a GPU without code would lose.
@@ -145,12 +186,22 @@ static void preload_bundle(size_t bundle, void *data)
 	pthread_mutex_unlock(&preload->lock);
 }
 
+static uint64_t unpacked_size(const struct binary *binary)
+{
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < binary->bundle_count; i++)
+		total += binary->bundles[i].packed ? binary->bundles[i].packed->input.size : 0;
+	return total;
+}
+
 void code_file_preload(struct code_file *file, const struct target *gpus, size_t count)
 {
 	struct preload preload = { file, gpus, count, .lock = PTHREAD_MUTEX_INITIALIZER,
 				   .failed_bundle = SIZE_MAX };
 	size_t bundles = file->failure ? 0 : file->binary.bundle_count;
 
+	preload.too_large = unpacked_size(&file->binary) > READ_IN_FULL_BYTES_MAX;
 	if (file->binary.input->size >= THREADED_BYTES_MIN)
 		parallel_for(bundles, preload_bundle, &preload);
 	else

@@ -85,6 +85,20 @@ int summary_read(struct summary *summary, const struct metadata *metadata)
 	return r < 0 ? r : read_stripped(summary, metadata);
 }
 
+struct summary *summary_like(const struct summary *other, const struct target *target)
+{
+	struct summary *summary = xmalloc(sizeof(*summary));
+
+	*summary = (struct summary){
+		.target = *target,
+		.has_metadata = other->has_metadata,
+		.kernel_count = other->kernel_count,
+	};
+	for (size_t i = 0; i < MIN(other->kernel_count, KERNELS_NAMED_MAX); i++)
+		summary->names[i] = xstrdup(other->names[i]);
+	return summary;
+}
+
 void summary_free(struct summary *summary)
 {
 	if (!summary)

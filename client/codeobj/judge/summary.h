@@ -26,6 +26,9 @@ struct summary {
 
 /* Fills in a zeroed @summary from loaded @metadata. */
 int summary_read(struct summary *summary, const struct metadata *metadata);
+
+/* A new summary with the kernels of @other, for code of which only the @target is known. */
+struct summary *summary_like(const struct summary *other, const struct target *target);
 void summary_free(struct summary *summary); /* accepts NULL */
 
 static inline bool is_small_stream(const struct packed_input *stream)
