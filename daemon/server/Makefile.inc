@@ -1,4 +1,5 @@
 libdaemon_a_SOURCES += \
+	daemon/server/acceptor.c daemon/server/acceptor.h \
 	daemon/server/budget.h \
 	daemon/server/conn.c daemon/server/conn.h \
 	daemon/server/input.c daemon/server/input.h \

@@ -1,10 +1,10 @@
 #include "daemon/server/server.h"
 
+#include "daemon/server/acceptor.h"
 #include "daemon/server/budget.h"
 #include "daemon/server/conn.h"
 #include "daemon/server/output.h"
 #include "proto/util/alloc.h"
-#include "proto/util/clock.h"
 #include "proto/util/log.h"
 
 #include <malloc.h>
@@ -13,7 +13,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define ACCEPT_PAUSE_MS 100
 #define TRIM_DELAY_MS 1000
 /* Beside the connections and the reserve, each GPU may keep a few files open. */
 #define DESCRIPTORS_WANTED (CONNECTIONS_MAX + DESCRIPTORS_RESERVED + GPUS_MAX * 4)
@@ -26,35 +25,26 @@ struct client {
 };
 
 struct server {
-	int fd;
-	uv_poll_t poll;
-	uv_timer_t pause, trim;
-	int open_handles;
-
+	struct acceptor *acceptor;
 	struct conn_context context;
 	LIST_HEAD(, client) clients;
 	struct rpc_cache cache;
+	uv_timer_t trim;
 
 	struct conn_totals totals;
 	uint64_t accepted, refused, dropped;
 	uint64_t logged_at;
 };
 
-static bool may_log(struct server *server)
+static void log_turned_away(struct server *server, uid_t uid, const char *why)
 {
 	uint64_t now = uv_now(server->context.loop);
 
 	if (server->logged_at && now - server->logged_at < LOG_INTERVAL_MS)
-		return false;
+		return;
 	server->logged_at = now;
-	return true;
-}
-
-static void log_turned_away(struct server *server, uid_t uid, const char *why)
-{
-	if (may_log(server))
-		log_warning("turned away a client of UID %u (%ju so far): %s", uid,
-			    (uintmax_t)(server->refused + server->dropped), why);
+	log_warning("turned away a client of UID %u (%ju so far): %s", uid,
+		    (uintmax_t)(server->refused + server->dropped), why);
 }
 
 /* By itself, malloc would keep the memory that a crowd of clients has left behind. */
@@ -93,14 +83,23 @@ static void add_client(struct server *server, int fd, struct ucred peer)
 	conn_read_request(client->conn);
 }
 
+static void refuse(struct server *server, int fd, uid_t uid, const char *why)
+{
+	server->refused++;
+	log_turned_away(server, uid, why);
+	output_send_refusal(fd, RPC_BUSY, why);
+	close(fd);
+}
+
 static bool has_hung_up(int fd)
 {
 	return poll(&(struct pollfd){ fd, 0, 0 }, 1, 0) > 0;
 }
 
-static void admit(struct server *server, int fd)
+static void on_accept(void *data, int fd, bool is_last_fd)
 {
 	struct ucred peer = { .uid = (uid_t)-1, .gid = (gid_t)-1 };
+	struct server *server = data;
 	struct error err;
 	void *displaced;
 
@@ -111,46 +110,17 @@ static void admit(struct server *server, int fd)
 		return;
 	}
 	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
-	if (quota_admit(server->context.quota, peer.uid, &displaced, &err) < 0) {
-		server->refused++;
-		log_turned_away(server, peer.uid, err.message);
-		output_send_refusal(fd, RPC_BUSY, err.message);
-		close(fd);
-		return;
+	if (is_last_fd) {
+		refuse(server, fd, peer.uid,
+		       "too many connections: gpuinfod is out of file descriptors");
+	} else if (quota_admit(server->context.quota, peer.uid, &displaced, &err) < 0) {
+		refuse(server, fd, peer.uid, err.message);
+	} else {
+		if (displaced)
+			conn_drop(displaced, RPC_BUSY,
+				  "too many connections, and this user has the most; close some");
+		add_client(server, fd, peer);
 	}
-	if (displaced)
-		conn_drop(displaced, RPC_BUSY,
-			  "too many connections, and this user has the most; close some");
-	add_client(server, fd, peer);
-}
-
-static void start_accepting(uv_timer_t *pause);
-
-static void on_connection(uv_poll_t *poll, int status UNUSED, int events UNUSED)
-{
-	struct server *server = poll->data;
-	int64_t end_us = clock_now_us() + ACCEPT_SLICE_US;
-	int fd;
-
-	while ((fd = accept4(server->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0) {
-		admit(server, fd);
-		if (clock_now_us() >= end_us)
-			return;
-	}
-	if (errno == EAGAIN)
-		return;
-	/* The client stays in the backlog, and would wake the loop without end. */
-	if (may_log(server))
-		log_errno(-errno, "cannot accept connections for now");
-	uv_poll_stop(poll);
-	uv_timer_start(&server->pause, start_accepting, ACCEPT_PAUSE_MS, 0);
-}
-
-static void start_accepting(uv_timer_t *pause)
-{
-	struct server *server = pause->data;
-
-	uv_poll_start(&server->poll, UV_READABLE, on_connection);
 }
 
 /* Returns how many descriptors the process may now have open. */
@@ -177,35 +147,27 @@ struct server *server_new(uv_loop_t *loop, int listener_fd, const struct handler
 		.totals = &server->totals,
 		.on_closed = on_conn_closed,
 	};
-	server->fd = listener_fd;
-	uv_poll_init(loop, &server->poll, listener_fd);
-	uv_timer_init(loop, &server->pause);
 	uv_timer_init(loop, &server->trim);
-	server->poll.data = server->pause.data = server->trim.data = server;
-	server->open_handles = 3;
-	start_accepting(&server->pause);
+	server->trim.data = server;
+	server->acceptor = acceptor_new(loop, listener_fd, on_accept, server);
 	return server;
 }
 
 static void on_closed(uv_handle_t *handle)
 {
-	struct server *server = handle->data;
-
-	if (!--server->open_handles)
-		free(server);
+	free(handle->data);
 }
 
 void server_close(struct server *server)
 {
 	if (!server)
 		return;
+	acceptor_close(server->acceptor);
 	while (!LIST_EMPTY(&server->clients))
 		conn_close(LIST_FIRST(&server->clients)->conn);
 	scheduler_close(server->context.scheduler);
 	quota_free(server->context.quota);
 	rpc_cache_set(&server->cache, NULL);
-	uv_close((uv_handle_t *)&server->poll, on_closed);
-	uv_close((uv_handle_t *)&server->pause, on_closed);
 	uv_close((uv_handle_t *)&server->trim, on_closed);
 }
 

@@ -6,7 +6,6 @@ import fcntl
 import json
 import os
 from pathlib import Path
-import resource
 import select
 import signal
 import socket
@@ -191,16 +190,6 @@ def test_few_descriptors_lower_the_limits(lab, monkeypatch, nofile):
     *served, refused = connect_many(lab, daemon, share + 1, ordinary_user())
     assert refusal(refused.receive())[0] == BUSY
     assert served[-1].call("health")["problems"] == []
-
-
-def test_a_client_waits_while_descriptors_have_run_out(lab, daemon):
-    limits = resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE)
-    resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE, (0, limits[1]))
-    with daemon.connect() as client:
-        client.send(request("stats"))
-        wait_until(lambda: "cannot accept connections for now: Too many open" in daemon.log())
-        resource.prlimit(daemon.pid, resource.RLIMIT_NOFILE, limits)
-        assert "result" in client.receive()
 
 
 @needs_root

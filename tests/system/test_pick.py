@@ -114,7 +114,7 @@ def test_the_first_answer_knows_of_an_error_from_before_the_start(lab):
 
 
 def test_free_goes_by_partition_and_by_this_moment(lab):
-    daemon, processes = start(lab, "gfx90a-cpx", "--interval", "3600")
+    daemon, processes = start(lab, "gfx90a-cpx", "--interval", "600")
 
     def picked():
         return daemon.call("pick", count=1, free=True, where="index<8")["rocr_visible_devices"]
