@@ -200,11 +200,6 @@ static int add_term(const char *text, void *data, struct error *err)
 	return 0;
 }
 
-int where_parse(struct where *where, const json_t *params, struct error *err)
-{
-	return where_init(where, where->extra, params, err);
-}
-
 int where_init(struct where *where, const struct field *extra, const json_t *params,
 	       struct error *err)
 {

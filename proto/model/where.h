@@ -17,7 +17,6 @@ struct where {
  */
 int where_init(struct where *where, const struct field *extra, const json_t *params,
 	       struct error *err);
-int where_parse(struct where *where, const json_t *params, struct error *err);
 void where_free(struct where *where);
 
 static inline bool where_is_empty(const struct where *where)
