@@ -191,10 +191,9 @@ def test_the_guides_epilog_finds_what_a_job_left_behind(lab):
     wait_until(lambda: not cluster.sh("squeue -h").stdout)
     assert cluster.field("State").startswith("IDLE ")
 
-    # A process that has left its group escapes proctrack/pgid, as a stuck one escapes any.
-    cluster.sh(
-        "srun --gres=gpu:1 hold-gpus 1 sh -c 'setsid -f sleep 1000 >/dev/null 2>&1 </dev/null; sleep 1'"
-    )
+    # A process that leaves its group escapes proctrack/pgid. The pipe closes once it has left.
+    stray = "setsid -f sh -c 'exec sleep 1000 <&- >&- 2>&-' | cat"
+    cluster.sh(f'srun --gres=gpu:1 hold-gpus 1 sh -c "{stray}"')
     wait_until(lambda: cluster.field("Reason").startswith("job 2 left a process on a GPU"))
     assert "DRAIN" in cluster.field("State")
 

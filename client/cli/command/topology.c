@@ -49,7 +49,7 @@ static void add_columns(struct table *table, size_t count)
 	table_add_column(table, "NUMA", COLUMN_NUMBER | COLUMN_OPTIONAL);
 	table_add_column(table, "HIVE", COLUMN_NUMBER | COLUMN_OPTIONAL);
 	if (count <= SPACED_GPUS_MAX)
-		table_add_column(table, "CPUS", COLUMN_SHRINKS | COLUMN_OPTIONAL);
+		table_add_column(table, "CPUS", COLUMN_OPTIONAL);
 	buffer_free(&heading);
 }
 
