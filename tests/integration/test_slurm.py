@@ -192,8 +192,8 @@ def test_the_guides_epilog_finds_what_a_job_left_behind(lab):
     assert cluster.field("State").startswith("IDLE ")
 
     # A process that leaves its group escapes proctrack/pgid. The pipe closes once it has left.
-    stray = "setsid -f sh -c 'exec sleep 1000 <&- >&- 2>&-' | cat"
-    cluster.sh(f'srun --gres=gpu:1 hold-gpus 1 sh -c "{stray}"')
+    stray = "setsid -f hold-gpus 1 sh -c 'exec sleep 1000 <&- >&- 2>&-' | cat"
+    cluster.sh(f'srun --gres=gpu:1 sh -c "{stray}"')
     wait_until(lambda: cluster.field("Reason").startswith("job 2 left a process on a GPU"))
     assert "DRAIN" in cluster.field("State")
 

@@ -225,17 +225,20 @@ def test_jobs(lab, processes):
     pid = processes.start({1: 3 * GIB, 2: GIB}, slurm(42), uid=0)
     processes.start({2: GIB}, slurm(43), uid=0)
 
+    def recorded():
+        return [job for job in daemon.call("jobs")["jobs"] if job["id"] == "42"]
+
     def gpus():
-        return [gpu for job in daemon.call("jobs", id="42")["jobs"] for gpu in job["gpus"]]
+        return [gpu for job in recorded() for gpu in job["gpus"]]
 
     wait_until(lambda: gpus() and gpus()[0].get("mean_busy_percent") and gpus()[1]["shared"])
     assert daemon.cli("jobs", "42").stdout.startswith("slurm 42 (root): running since 2")
     processes.end(pid)
-    wait_until(lambda: "ended" in daemon.call("jobs", id="42")["jobs"][0])
+    wait_until(lambda: "ended" in recorded()[0])
     heading, columns, first, second = words(daemon.cli("jobs", "42").stdout)
     assert heading[4] == "to" and columns[:6] == "GPU TIME BUSY PEAK PEAK VRAM".split()
     assert [first[0], *first[2:6]] == "1 80% 80% 3.0 GiB".split() and second[-1] == "shared"
-    assert daemon.cli_json("jobs", "42")["jobs"] == daemon.call("jobs", id="42")["jobs"]
+    assert daemon.cli_json("jobs", "42")["jobs"] == recorded()
     table = rows(daemon.cli("jobs", "--csv", "--since", "1h").stdout)
     assert sorted((r["id"], r["index"]) for r in table) == [("42", "1"), ("42", "2"), ("43", "2")]
 
