@@ -5,9 +5,11 @@ import json
 import jsonschema
 import pytest
 
-from harness.process import SOURCE
+from harness.health import QUICK
+from harness.process import SOURCE, wait_until
 from harness.rpc import request
 from sim.node import RUNTIME_CRASHES
+from sim.processes import GIB, Processes, slurm
 from sim.standin import StandIn
 
 CALLS = [
@@ -20,6 +22,10 @@ CALLS = [
     ("pick", {"count": 1}),
     ("status", {}),
     ("health", {"expect": 9}),
+    ("events", {}),
+    ("processes", {}),
+    ("processes", {"summary": True}),
+    ("jobs", {}),
     ("subscribe", {}),
     ("stats", {}),
 ]
@@ -60,6 +66,22 @@ def test_newer_runtime(validate, lab):
 def test_failed_probe(validate, lab):
     daemon = lab.start("mi210", faults=[RUNTIME_CRASHES])
     validate_calls(validate, daemon, may_refuse=["arch", "match", "pick"])
+
+
+def test_node_with_jobs_and_damage(validate, lab):
+    node = lab.boot("gfx90a-cpx")
+    processes = Processes(node)
+    processes.start({0: GIB, 9: GIB}, slurm(42))
+    processes.start({0: GIB})
+    node.set_sensor(0, "ras/aca_umc", "ue: 5\nce: 0\nde: 0")
+    daemon = lab.start(node, *QUICK)
+    wait_until(lambda: daemon.call("jobs")["jobs"] and daemon.call("events")["events"])
+    validate_calls(validate, daemon)
+    result = daemon.call("clear")
+    assert result["cleared"]
+    validate("clear", result)
+    wait_until(lambda: "problem_cleared" in str(daemon.call("events")))
+    validate("events", daemon.call("events"))
 
 
 def test_event(validate, lab):
