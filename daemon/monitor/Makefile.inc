@@ -10,3 +10,8 @@ libdaemon_a_SOURCES += \
 	daemon/monitor/throttle.c daemon/monitor/throttle.h \
 	daemon/monitor/sensors.c daemon/monitor/sensors.h
 include daemon/monitor/jobs/Makefile.inc
+
+check_PROGRAMS += tests/unit/test-sensors
+TESTS += tests/unit/test-sensors
+tests_unit_test_sensors_SOURCES = tests/unit/test-sensors.c tests/unit/random.h $(UNIT_MAIN)
+tests_unit_test_sensors_LDADD = $(DAEMON_LIBS) $(CHECK_LIBS)

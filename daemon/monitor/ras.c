@@ -70,7 +70,7 @@ static json_int_t find_count(const char *text, const char *label)
 											     : -1;
 }
 
-/* Returns false if the file is there but says nothing that can be used. */
+/* Returns false if the file is garbled. */
 static bool read_events(struct ras *ras, struct sensor_files *files, json_t *readings)
 {
 	char text[512];
@@ -80,12 +80,16 @@ static bool read_events(struct ras *ras, struct sensor_files *files, json_t *rea
 	json_int_t consumed = find_count(text, "Poison Consumption: count:");
 	json_int_t poison, events;
 
+	if (r < 0) {
+		sensor_files_note_failure(files, "ras/" EVENT_FILE, r);
+		return true;
+	}
 	if (fatal >= 0)
 		json_put(readings, "ras_fatal_events", json_integer(fatal));
 	if (fatal < 0 || created < 0 || consumed < 0 ||
 	    __builtin_add_overflow(created, consumed, &poison) ||
 	    __builtin_add_overflow(fatal, poison, &events))
-		return is_missing(r);
+		return false;
 	json_put(readings, "ras_poison_events", json_integer(poison));
 	ras->due |= events != ras->events;
 	ras->events = events;

@@ -1,14 +1,17 @@
 """What the inventory adds to rocminfo, and runtimes that only the stand-in can show."""
 
+from dataclasses import replace
+import errno
 from itertools import permutations
 import json
 import socket
 
 import pytest
 
-from harness.process import run
-from sim import machines, sysfs
-from sim.hardware import Card, Machine
+from harness.health import QUICK
+from harness.process import run, wait_until
+from sim import amdgpu, machines, sysfs
+from sim.hardware import Card, Machine, Nic
 from sim.node import built
 from sim.standin import StandIn
 
@@ -44,6 +47,11 @@ def facts(machine, index, gpu):
         "xgmi_hive": str(card.hive_id) if card.hive else None,
         "integrated": product.integrated,
         "vbios": f"113-SIM{product.device_id:04X}-001",
+        "serial_number": f"SIM{card.unique_id % 10**9:09}" if product.is_instinct else None,
+        "part_number": f"102-SIM{product.device_id:04X}-00" if product.is_instinct else None,
+        "firmware": [{"name": n, "version": f"0x{v:08x}"} for n, v in amdgpu.FIRMWARE.items()],
+        "virtual_function": False,
+        "nearest_nics": None,
         "compute_units": gpu.compute_units,
         "wavefront_size": product.wavefront_size,
         "vram_bytes": gpu.vram_bytes,
@@ -114,8 +122,13 @@ def test_daemons_own_environment_does_not_distort_the_node(lab, served, runtime)
 def test_probe_alone_prints_the_same(served):
     daemon = served("mixed")
     probed = json.loads(run(built("gpuinfod"), "--probe", env=daemon.env()).stdout)
-    same = dict.fromkeys(["runtime", "gpus", "cpus", "links", "problems"])
-    assert subset(probed, same) == subset(daemon.call("query"), same)
+    inventory = daemon.call("query")
+    same = ["runtime", "gpus", "cpus", "links"]
+    assert subset(probed, same) == subset(inventory, same)
+    same = ["code", "severity", "message", "gpus"]
+    assert [subset(p, same) for p in probed["problems"]] == [
+        subset(p, same) for p in inventory["problems"]
+    ]
 
 
 def with_standin(lab, hardware, **script):
@@ -199,3 +212,67 @@ def test_runtime_that_chatters_on_stdout(lab):
 def test_name_that_fills_its_buffer(lab):
     daemon = with_standin(lab, "mi210", gpu_values={0: {"PRODUCT_NAME": b"x" * 64}})
     assert daemon.call("query")["gpus"][0]["product_name"] == "x" * 64
+
+
+@pytest.mark.parametrize("own_name", ["AMD Instinct MI210 OAM", None])
+def test_libdrms_catch_all_is_no_product_name(lab, runtime, own_name):
+    node = lab.boot("mi210", runtime)
+    node.set_product_name(0, b"AMD Radeon Graphics")
+    node.set_sensor(0, "product_name", own_name)
+    assert "AMD Radeon Graphics" in run("rocminfo", env=node.env()).stdout
+    assert lab.start(node).call("query")["gpus"][0].get("product_name") == own_name
+
+
+def test_firmware_that_is_not_loaded_is_left_out(lab):
+    node = lab.boot("mi210")
+    node.set_sensor(0, "fw_version/vce_fw_version", "0x00000000")
+    node.set_sensor(0, "fw_version/ta_ras_fw_version", "0x1b00013d")
+    daemon = lab.start(node)
+    firmware = daemon.call("query")["gpus"][0]["firmware"]
+    assert [entry["name"] for entry in firmware] == [*amdgpu.FIRMWARE, "ta_ras"]
+    assert daemon.call("query", where=["firmware.version=0x1b00013d"])["gpus"]
+    assert not daemon.call("query", where=["firmware.name=vce"])["gpus"]
+
+
+def test_virtual_function_in_a_guest_and_on_its_host(lab):
+    guest = replace(machines.MI210, device_id=0x7410)
+    cards = machines.cards(guest, "03") + machines.cards(machines.MI210, "04 05")
+    cards[1].files["physfn/vendor"] = b"0x1002\n"
+    gpus = lab.start(lab.boot(Machine(cards))).call("query")["gpus"]
+    assert [gpu["virtual_function"] for gpu in gpus] == [True, True, False]
+
+
+def test_nearest_nics_share_a_bridge_or_else_a_numa_node(lab):
+    cards = machines.cards(machines.MI210, "03 04") + machines.cards(machines.MI210, "83", numa=1)
+    nics = [Nic("mlx5_10", "0000:11:00.0"), Nic("mlx5_2", "0000:12:00.0", beside=cards[0])]
+    daemon = lab.start(lab.boot(Machine(cards, sockets=2, nics=nics)))
+    nearest = [gpu.get("nearest_nics") for gpu in daemon.call("query")["gpus"]]
+    assert nearest == [["mlx5_2"], ["mlx5_2", "mlx5_10"], None]
+    assert len(daemon.call("query", where=["nearest_nics=mlx5_10"])["gpus"]) == 1
+
+
+def test_nic_whose_driver_loads_late(lab):
+    daemon = lab.start("mi210", *QUICK)
+    assert "nearest_nics" not in daemon.call("query")["gpus"][0]
+    daemon.node.machine.nics.append(Nic("mlx5_0", "0000:11:00.0"))
+    daemon.node.sync()
+    wait_until(lambda: daemon.call("query", where=["nearest_nics=mlx5_0"])["gpus"])
+
+
+@pytest.mark.parametrize(
+    "file, key, action",
+    [
+        ("current_compute_partition", "compute_partition_mode", "block"),
+        ("current_compute_partition", "compute_partition_mode", errno.EPERM),
+        ("fw_version/*", "firmware", errno.EIO),
+        ("serial_number", "serial_number", errno.EINVAL),
+    ],
+)
+def test_file_that_fails_at_first_is_read_again(lab, file, key, action):
+    node = lab.boot("gfx90a-spx")
+    fault = node.sensor_fault(0, file, action)
+    node.inject(fault)
+    daemon = lab.start(node, *QUICK)
+    assert [key in gpu for gpu in daemon.call("query")["gpus"]] == [False] + [True] * 7
+    node.withdraw(fault)
+    wait_until(lambda: {key, "vbios", "numa_node"} <= daemon.call("query")["gpus"][0].keys())

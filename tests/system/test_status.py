@@ -5,10 +5,13 @@ import time
 
 import pytest
 
+from harness.health import QUICK
 from harness.process import wait_until
 from harness.rpc import RpcError, request
 
-WAKING = "gpu_busy_percent mem_busy_percent current_link_* hwmon/* ras/*".split()
+WAKING = (
+    "gpu_busy_percent mem_busy_percent gpu_metrics current_link_* max_link_* hwmon/* ras/*".split()
+)
 
 
 def fresh(daemon, **params):
@@ -30,7 +33,6 @@ def file_of(node, name):
 def test_readings_are_the_files_in_our_units(served):
     gpu = fresh(served("mi210-x8"))[2]
     assert gpu.pop("age_ms") < 5000
-    gpu.pop("energy_joules", None)
     assert gpu == {
         "index": 2,
         "physical_index": 2,
@@ -47,6 +49,7 @@ def test_readings_are_the_files_in_our_units(served):
         "power_watts": 42,
         "power_cap_watts": 300,
         "power_cap_default_watts": 300,
+        "energy_joules": 1002,
         "pcie_speed_gt_s": 16,
         "pcie_width": 16,
         "pcie_max_speed_gt_s": 16,
@@ -117,11 +120,9 @@ def test_each_change_to_the_files_shows_in_the_next_fresh_read(lab):
     for value in 100, 7, None, 0:
         node.set_sensor(0, "gpu_busy_percent", value)
         assert fresh(daemon)[0].get("busy_percent") == value
-    node.set_sensor(0, "ras/mmhub_err_count", "ue: 0\nce: 4")
     node.set_sensor(0, "hwmon/temp1_label", None)
     node.set_sensor(0, "hwmon/temp1_input", -1500)
     (gpu,) = fresh(daemon)
-    assert gpu["ecc"][1] == {"block": "mmhub", "uncorrectable": 0, "correctable": 4}
     assert gpu["temperatures"][0] == {"label": "temp1", "celsius": -1.5, "critical_celsius": 100}
 
 
@@ -159,10 +160,12 @@ def test_unknown_is_absent(lab, file, content, key, complaint):
     assert problems(daemon) == ["sensor_read_failed"] * complaint
 
 
-def test_ecc_block_that_answers_with_a_sentence(lab):
-    daemon = lab.start("mi210")
+def test_ecc_blocks_come_and_go(lab):
+    daemon = lab.start("mi210", *QUICK)
+    daemon.node.set_sensor(0, "ras/mmhub_err_count", "ue: 0\nce: 4")
     daemon.node.set_sensor(0, "ras/umc_err_count", "Query currently inaccessible")
-    assert [block["block"] for block in fresh(daemon)[0]["ecc"]] == ["gfx", "sdma"]
+    wait_until(lambda: [b["block"] for b in fresh(daemon)[0]["ecc"]] == ["gfx", "mmhub", "sdma"])
+    assert fresh(daemon)[0]["ecc"][1] == {"block": "mmhub", "uncorrectable": 0, "correctable": 4}
 
 
 @pytest.mark.parametrize("error", [errno.EPERM, errno.EIO, errno.EINVAL, errno.EOPNOTSUPP])
@@ -179,7 +182,7 @@ def test_failed_read_is_tried_again(lab, error):
 
 @pytest.mark.parametrize("error", [errno.EPERM, errno.EINVAL])
 def test_gpu_whose_sensors_all_fail_is_not_responding(lab, error):
-    daemon = lab.start("mi210")
+    daemon = lab.start("mi210", "--interval", "600")
     assert fresh(daemon)[0]["responding"]
     names = [name for name in WAKING if "link" not in name]
     daemon.node.inject(*(daemon.node.sensor_fault(0, name, error) for name in names))
