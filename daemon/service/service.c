@@ -1,6 +1,7 @@
 #include "daemon/service/service.h"
 
 #include "daemon/health/health.h"
+#include "daemon/monitor/held-files.h"
 #include "daemon/service/calls.h"
 #include "daemon/service/recorder.h"
 #include "proto/util/alloc.h"
@@ -189,6 +190,7 @@ int service_new(uv_loop_t *loop, const struct service_settings *settings, struct
 	service->tracker = tracker_new(loop, service->store, on_processes, service);
 	service->server = server_new(loop, settings->listener_fd,
 				     &(struct handler){ answer, describe_changes, service });
+	held_files_allow((long)server_spare_descriptors(service->server));
 	service->publisher = publisher_new(service->server);
 	uv_timer_init(loop, &service->grace_timer);
 	service->grace_timer.data = service;

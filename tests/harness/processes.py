@@ -43,8 +43,7 @@ def call_as(daemon: Daemon, uid: int, method: str, **params: Any) -> Any:
     with acting_as(uid):
         client = daemon.connect()
     with client:
-        client.send(request(method) | {"params": params})
-        return client.receive()["result"]
+        return client.call(method, **params)
 
 
 def call_from_pid_namespace(daemon: Daemon, uid: int, method: str) -> Any:

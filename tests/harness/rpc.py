@@ -56,7 +56,7 @@ class Client:
         return list(iter(self.receive, None))
 
     def call(self, method: str, **params: Any) -> Any:
-        self.send(request(method, **params))
+        self.send(request(method) | ({"params": params} if params else {}))
         reply = self.receive()
         if "error" in reply:
             raise RpcError(reply["error"])

@@ -1,18 +1,16 @@
 """The jobs method: how each job used its GPUs. tests/unit/test-accounting.c checks the sums."""
 
-import os
-
 import pytest
 
 from harness.health import QUICK, becomes
 from harness.process import wait_until
-from harness.processes import call_as, start
+from harness.processes import start
 from harness.rpc import RpcError
 from sim.processes import GIB, Processes, slurm
 
 
 def find(daemon, id):
-    jobs = call_as(daemon, os.geteuid(), "jobs", id=id)["jobs"]
+    jobs = daemon.call("jobs", id=id)["jobs"]
     assert len(jobs) <= 1
     return jobs[0] if jobs else None
 

@@ -308,7 +308,6 @@ def test_clients_that_leave_and_a_stop_do_not_wait_for_a_scan(lab):
     ],
 )
 def test_bad_params(served, method, params, cause):
-    with served("mi210-x8").connect() as client:
-        client.send(request(method) | {"params": params})
-        error = client.receive()["error"]
-    assert error["code"] == -32602 and cause in error["message"]
+    with pytest.raises(RpcError, match=cause) as error:
+        served("mi210-x8").call(method, **params)
+    assert error.value.code == -32602
