@@ -10,28 +10,34 @@
 #define RAISE(column)                                                                              \
 	column " = coalesce(max(" column ", excluded." column "), " column ", excluded." column ")"
 
-static const char continue_job[] =
-	"UPDATE jobs SET seen_ms = max(seen_ms, :seen_ms), running = :running WHERE number ="
-	" (SELECT max(number) FROM jobs WHERE id = :id AND kind = :kind AND uid = :uid"
-	"  AND seen_ms >= :started_ms - :pause_ms) RETURNING number";
+#define FIND_RECORD "(SELECT max(number) FROM jobs WHERE id = :id AND kind = :kind AND uid = :uid)"
 
 static const char begin_job[] =
-	"INSERT INTO jobs (kind, id, sluid, uid, user, started_ms, seen_ms, running) VALUES"
-	" (:kind, :id, :sluid, :uid, :user, :started_ms, :seen_ms, :running) RETURNING number";
+	"INSERT INTO jobs (kind, id, sluid, uid, user, started_ms, seen_ms, running)"
+	" SELECT :kind, :id, :sluid, :uid, :user, :started_ms, :seen_ms, 0 WHERE NOT EXISTS"
+	" (SELECT 1 FROM jobs WHERE number = " FIND_RECORD
+	"  AND seen_ms >= :started_ms - :pause_ms)";
+
+static const char continue_job[] =
+	"UPDATE jobs SET seen_ms = max(seen_ms, :seen_ms), running = :running"
+	" WHERE number = " FIND_RECORD;
 
 /* clang-format off */
 static const char add_to_gpu[] =
-	"INSERT INTO job_gpus VALUES (:job, :pci_address, coalesce(:partition, -1), :index,"
+	"INSERT INTO job_gpus VALUES (" FIND_RECORD ", :pci_address, :partition, :index,"
 	" coalesce(:seconds, 0), :peak_vram_bytes, :busy_sum, :busy_count, :peak_busy_percent,"
-	" :idle_seconds, :energy_joules, :throttled_seconds, coalesce(:shared, 0),"
+	" :idle_seconds, :energy_joules, :throttled_seconds, :shared,"
 	" coalesce(:problems, '[]')) "
-	"ON CONFLICT DO UPDATE SET gpu_index = excluded.gpu_index, "
+	"ON CONFLICT (job, pci_address, partition) DO UPDATE SET gpu_index = excluded.gpu_index, "
 	ADD("seconds") ", " ADD("busy_sum") ", " ADD("busy_count") ", " ADD("idle_seconds") ", "
 	ADD("energy_joules") ", " ADD("throttled_seconds") ", "
 	RAISE("peak_vram_bytes") ", " RAISE("peak_busy_percent") ", " RAISE("shared") ", "
 	"problems = (SELECT json_group_array(value) FROM (SELECT value FROM json_each(problems)"
 	"  UNION SELECT value FROM json_each(excluded.problems)))";
 /* clang-format on */
+
+static const char forget_old_jobs[] =
+	"DELETE FROM jobs WHERE number <= (SELECT max(number) FROM jobs) - :kept AND NOT running";
 
 /* One row for each GPU of each job, the newest job first. */
 static const char select_rows[] =
@@ -48,40 +54,36 @@ static const char select_rows[] =
 	"  ORDER BY number DESC LIMIT :limit + 1) "
 	"ORDER BY number DESC, gpu_index";
 
-static int add_job(sqlite3 *db, json_t *job)
+/* Gives each job and GPU all the params of its statements. Returns a new array of the GPUs. */
+static json_t *complete_params(json_t *jobs)
 {
-	json_t *rows = json_array(), *gpu;
-	const char *key;
-	int r;
+	static const char *const record_keys[] = { "id", "kind", "uid", NULL };
+	json_t *gpus = json_array(), *job, *gpu;
+	size_t i, k;
 
-	json_put(job, "pause_ms", json_integer(JOB_PAUSE_MAX_MS));
-	r = sql_run(db, continue_job, job, rows);
-	if (r == SQLITE_OK && !json_array_size(rows))
-		r = sql_run(db, begin_job, job, rows);
-	json_object_foreach(json_object_get(job, "gpus"), key, gpu) {
-		json_object_set(gpu, "job", json_object_get(json_array_get(rows, 0), "number"));
-		if (r == SQLITE_OK)
-			r = sql_run(db, add_to_gpu, gpu, NULL);
+	json_array_foreach(jobs, i, job) {
+		json_put(job, "pause_ms", json_integer(JOB_PAUSE_MAX_MS));
+		json_array_foreach(json_object_get(job, "gpus"), k, gpu)
+			json_array_append(gpus, json_copy_members(gpu, job, record_keys));
 	}
-	json_decref(rows);
-	return r;
+	return gpus;
 }
 
 static int add_jobs(sqlite3 *db, const json_t *input, json_t *output UNUSED)
 {
+	json_t *jobs = json_object_get(input, "sums"), *gpus = complete_params(jobs);
 	int r = sql_run(db, "UPDATE jobs SET running = 0 WHERE running", NULL, NULL);
-	const char *key;
-	json_t *job;
 
-	json_object_foreach(json_object_get(input, "sums"), key, job)
-		if (r == SQLITE_OK)
-			r = add_job(db, job);
-	if (r != SQLITE_OK)
-		return r;
-	return sql_run(db,
-		       "DELETE FROM jobs WHERE number <= (SELECT max(number) FROM jobs) - :kept"
-		       " AND NOT running",
-		       input, NULL);
+	if (r == SQLITE_OK)
+		r = sql_run_each(db, begin_job, jobs);
+	if (r == SQLITE_OK)
+		r = sql_run_each(db, continue_job, jobs);
+	if (r == SQLITE_OK)
+		r = sql_run_each(db, add_to_gpu, gpus);
+	if (r == SQLITE_OK)
+		r = sql_run(db, forget_old_jobs, input, NULL);
+	json_decref(gpus);
+	return r;
 }
 
 void job_log_add(struct store *store, const json_t *sums)

@@ -18,8 +18,8 @@ struct job_filter {
 };
 
 /*
- * Adds @sums to the records. It is an object of jobs, with kind, id, sluid, uid, user, started_ms,
- * seen_ms, running and gpus, an object of the GPUs' columns. A job that is not in it does not run.
+ * Adds @sums to the records. It is an array of jobs, with kind, id, sluid, uid, user, started_ms,
+ * seen_ms, running and gpus, an array of the GPUs' columns. A job that is not in it does not run.
  */
 void job_log_add(struct store *store, const json_t *sums);
 

@@ -63,17 +63,36 @@ static int read_rows(sqlite3_stmt *statement, json_t *rows)
 	return r == SQLITE_DONE ? SQLITE_OK : r;
 }
 
+static int run_prepared(sqlite3_stmt *prepared, const json_t *params, json_t *rows)
+{
+	int r = sqlite3_reset(prepared);
+
+	sqlite3_clear_bindings(prepared);
+	for (int i = 1; r == SQLITE_OK && i <= sqlite3_bind_parameter_count(prepared); i++)
+		r = bind_value(
+			prepared, i,
+			json_object_get(params, sqlite3_bind_parameter_name(prepared, i) + 1));
+	return r == SQLITE_OK ? read_rows(prepared, rows) : r;
+}
+
 int sql_run(sqlite3 *db, const char *statement, const json_t *params, json_t *rows)
 {
 	sqlite3_stmt *prepared;
 	int r = sqlite3_prepare_v2(db, statement, -1, &prepared, NULL);
 
-	for (int i = 1; r == SQLITE_OK && i <= sqlite3_bind_parameter_count(prepared); i++)
-		r = bind_value(
-			prepared, i,
-			json_object_get(params, sqlite3_bind_parameter_name(prepared, i) + 1));
 	if (r == SQLITE_OK)
-		r = read_rows(prepared, rows);
+		r = run_prepared(prepared, params, rows);
+	sqlite3_finalize(prepared);
+	return r;
+}
+
+int sql_run_each(sqlite3 *db, const char *statement, const json_t *list)
+{
+	sqlite3_stmt *prepared;
+	int r = sqlite3_prepare_v2(db, statement, -1, &prepared, NULL);
+
+	for (size_t i = 0; r == SQLITE_OK && i < json_array_size(list); i++)
+		r = run_prepared(prepared, json_array_get(list, i), NULL);
 	sqlite3_finalize(prepared);
 	return r;
 }

@@ -17,3 +17,6 @@
  * Returns SQLITE_OK, an error of SQLite's, or SQLITE_ROW if rows were left out for their size.
  */
 int sql_run(sqlite3 *db, const char *statement, const json_t *params, json_t *rows);
+
+/* Runs one statement for each object of params in the array @list, and parses it only once. */
+int sql_run_each(sqlite3 *db, const char *statement, const json_t *list);

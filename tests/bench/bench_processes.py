@@ -17,10 +17,8 @@ from sim.processes import GIB, Processes, slurm
 
 CLI = built("gpuinfo-cli")
 AMD_SMI = os.environ.get("GPUINFO_BENCH_AMD_SMI") or shutil.which("amd-smi")
-# A whole cycle of the daemon's slower work, which is saving the jobs every 12 periods of 5 s.
+# A whole cycle of the daemon's slower work, which comes every 12 periods of 5 s.
 IDLE_SECONDS = 60
-# New processes are read in full for their first periods.
-WARM_UP_SECONDS = 20
 
 
 def start_processes(lab, node, count):
@@ -69,7 +67,7 @@ def test_ps_is_linear(lab, report):
 def test_idle_daemon_with_processes(lab, report):
     limits = {"mi210-x8": 0.1, "gfx90a-cpx": 0.3}
     daemons = {machine: serve(lab, 64, machine) for machine in limits}
-    time.sleep(WARM_UP_SECONDS)
+    time.sleep(1)
     before = {machine: cpu_seconds(daemon.pid) for machine, daemon in daemons.items()}
     time.sleep(IDLE_SECONDS)
     for machine, daemon in daemons.items():

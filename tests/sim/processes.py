@@ -117,10 +117,13 @@ class Processes:
 
     def set_task(self, pid: int, task: Task | None) -> None:
         """Change or remove the process in /proc alone. KFD's folder can outlive its process."""
-        if task:
-            self._replace(self.proc / str(pid), task.files(pid))
-        else:
-            self._remove(self.proc / str(pid))
+        folder = self.proc / str(pid)
+        if not task:
+            self._remove(folder)
+            return
+        folder.mkdir(exist_ok=True)
+        for name, content in task.files(pid).items():
+            self._put(folder / name, content)
 
     def open_kfd(self, pid: int, gpus: dict[int, int]) -> None:
         """KFD makes files for every GPU, used or not."""
@@ -137,12 +140,15 @@ class Processes:
     def use(self, pid: int, gpu: int, vram_bytes: int, queue: bool = True) -> None:
         """Change what a process has on one GPU."""
         folder = self.kfd / str(pid)
-        self._remove(folder / f"queues/{gpu}")
-        files.write(folder, self._use(gpu, vram_bytes, queue))
+        if not queue:
+            self._remove(folder / f"queues/{gpu}")
+        for name, content in self._use(gpu, vram_bytes, queue).items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            self._put(folder / name, content)
 
     def set_occupancy(self, pid: int, gpu: int, compute_units: int) -> None:
         gpu_id = self.node.gpus[gpu].gpu_id
-        files.overwrite(self.kfd / f"{pid}/stats_{gpu_id}/cu_occupancy", compute_units)
+        self._put(self.kfd / f"{pid}/stats_{gpu_id}/cu_occupancy", compute_units)
 
     def start_slurmstepd(self, sluid: str, job: int, step: str = "0") -> str:
         """Start a step as Slurm 26.05 does, and return the cgroup for its tasks."""
@@ -155,8 +161,8 @@ class Processes:
     def mount_proc(self, options: str = "rw", seen_by: str = "1") -> None:
         """Set the options of the host's /proc, or with seen_by="self" of the daemon's own."""
         mounts = f"sysfs /sys sysfs rw 0 0\nproc /proc proc {options} 0 0"
-        files.write(self.proc, {f"{seen_by}/new-mounts": mounts})
-        (self.proc / seen_by / "new-mounts").rename(self.proc / seen_by / "mounts")
+        (self.proc / seen_by).mkdir(exist_ok=True)
+        self._put(self.proc / seen_by / "mounts", mounts)
 
     def set_daemon_namespace(self, namespace: str) -> None:
         link = self.proc / "self/ns/pid"
@@ -200,6 +206,12 @@ class Processes:
         properties: files.Files = {"gpuid": b"%d" % gpu_id, "type": b"0", "size": b"4096"}
         queues = files.under(f"queues/{gpu}", properties) if queue else {}
         return {f"vram_{gpu_id}": vram_bytes} | queues
+
+    def _put(self, path: Path, content: str | int | bytes | files.Link) -> None:
+        """A reader gets the old content or the new, and never a part."""
+        new = self._spare_name()
+        files.write(new.parent, {new.name: content})
+        new.rename(path)
 
     def _replace(self, folder: Path, content: files.Files) -> None:
         """The folder appears whole, and with a new inode number."""

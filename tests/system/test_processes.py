@@ -244,6 +244,23 @@ def test_the_summary_follows_without_a_scan_of_its_own(lab):
     wait_until(lambda: summary()[:3] == [(2, [("1", 7)]), (2, [("1", 1)]), (1, [("1", 1)])])
 
 
+def test_the_sampler_notices_a_move_to_another_job_and_memory_without_a_queue(lab):
+    daemon, processes = start(lab)
+    pid, task = PID_MAX + 1, Task(cgroup=slurm(1))
+    processes.set_task(pid, task)
+    processes.open_kfd(pid, {0: GIB})
+
+    def jobs():
+        gpus = daemon.call("processes", summary=True)["gpus"]
+        return {gpu["index"]: job["id"] for gpu in gpus for job in gpu["jobs"]}
+
+    wait_until(lambda: jobs() == {0: "1"})
+    task.cgroup = slurm(2)
+    processes.set_task(pid, task)
+    processes.use(pid, 4, GIB, queue=False)
+    wait_until(lambda: jobs() == {0: "2", 4: "2"})
+
+
 def test_the_sampler_reads_nothing_that_costs_the_gpu(lab):
     daemon, processes = start(lab)
     daemon.node.inject(Fault("read", "crash", f"/{KFD_PROC}/*/cu_occupancy"))

@@ -302,7 +302,10 @@ START_TEST(test_a_long_pause_begins_a_new_record)
 	struct moment running = { .vram[1][0] = 2 };
 
 	for (int64_t i = 0; i < 3; i++) {
-		add_period(accounting, &running, i * JOB_PAUSE_MAX_MS + (i == 2));
+		int64_t time_ms = i * JOB_PAUSE_MAX_MS + (i == 2);
+
+		add_period(accounting, &running, time_ms);
+		add_period(accounting, &(struct moment){ 0 }, time_ms + 1);
 		save(accounting);
 		check_count("1", 10, i == 2 ? 2 : 1, false);
 	}
@@ -312,16 +315,14 @@ END_TEST
 
 START_TEST(test_old_records_go_unless_they_run)
 {
-	json_t *sums = json_object();
+	json_t *sums = json_array();
 
-	for (int i = 0; i < JOBS_KEPT_MAX + 2; i++) {
-		json_t *job =
-			json_pack("{ss so si si si sb s{s{si ss}}}", "kind", "slurm", "id",
-				  json_big(i), "uid", 0, "started_ms", i, "seen_ms", i, "running",
-				  i == 0, "gpus", "", "index", 0, "pci_address", "");
-
-		json_put(sums, json_get_text(job, "id"), job);
-	}
+	for (int i = 0; i < JOBS_KEPT_MAX + 2; i++)
+		json_array_append_new(sums,
+				      json_pack("{ss so si si si sb s[{si ss si}]}", "kind",
+						"slurm", "id", json_big(i), "uid", 0, "started_ms",
+						i, "seen_ms", i, "running", i == 0, "gpus", "index",
+						0, "pci_address", "", "partition", -1));
 	job_log_add(store, sums);
 	json_decref(sums);
 	check_count("0", 1, 1, false);

@@ -1,5 +1,7 @@
 libdaemon_a_SOURCES += \
 	daemon/monitor/jobs/accounting.c daemon/monitor/jobs/accounting.h \
+	daemon/monitor/jobs/holding.c daemon/monitor/jobs/holding.h \
+	daemon/monitor/jobs/interval.c daemon/monitor/jobs/interval.h \
 	daemon/monitor/jobs/job-id.c daemon/monitor/jobs/job-id.h \
 	daemon/monitor/jobs/owner.c daemon/monitor/jobs/owner.h \
 	daemon/monitor/jobs/privacy.c daemon/monitor/jobs/privacy.h \

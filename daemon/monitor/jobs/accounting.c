@@ -1,30 +1,118 @@
 #include "daemon/monitor/jobs/accounting.h"
 
+#include "daemon/monitor/jobs/holding.h"
 #include "proto/util/alloc.h"
 #include "proto/util/json.h"
 
-#include <math.h>
-#include <stdio.h>
+#include <search.h>
 #include <stdlib.h>
 
-/*
- * A job's key is its user, kind and ID, and a GPU's is its address and partition. "Holders" is an
- * object of jobs by key, each with an object "gpus" of what it holds in one period.
- */
+/* Each user of a job is counted alone, so that a record is one user's to see. */
+struct job_key {
+	json_int_t uid;
+	const char *kind, *id;
+};
+
+struct job_sums {
+	struct job_key key; /* first, for the tree; it points into description */
+	LIST_ENTRY(job_sums) link;
+	json_t *description;
+	int64_t started_ms, seen_ms;
+	bool runs, ran_before;
+	LIST_HEAD(, holding) holdings;
+};
+
 struct accounting {
-	json_t *holders, *readings; /* of the last period */
+	LIST_HEAD(, job_sums) jobs;
+	void *tree; /* of the same jobs, for tsearch() */
+	size_t job_count;
+	bool has_new_period;
+
+	/* Of the latest period. */
+	json_t *readings;
 	int64_t clock_ms;
-	json_t *sums; /* like holders, with figures in each GPU; NULL if they have been taken */
 };
 
-/* A card's readings at both ends of the time between two periods. */
-struct interval {
-	const json_t *before, *after;
-	double seconds;
+/* Who is on one card in the latest period. */
+struct card_use {
+	const struct job_sums *job; /* one of them */
+	bool has_others;
+	unsigned int partitions; /* that the card has, or 1 */
 };
 
-static const char *const job_keys[] = { "kind", "id", "sluid", "uid", "user", NULL };
-static const char *const gpu_keys[] = { "index", "pci_address", "partition", NULL };
+static int compare_keys(const void *left, const void *right)
+{
+	const struct job_key *a = left, *b = right;
+	int order = strcmp(a->id, b->id);
+
+	if (!order)
+		order = strcmp(a->kind, b->kind);
+	return order ? order : (a->uid > b->uid) - (a->uid < b->uid);
+}
+
+static struct job_sums *find_job(struct accounting *accounting, const json_t *process,
+				 int64_t time_ms)
+{
+	static const char *const user_keys[] = { "uid", "user", NULL };
+	json_t *id = json_object_get(process, "job");
+	struct job_key key = { json_get_int(process, "uid", 0), json_get_text(id, "kind"),
+			       json_get_text(id, "id") };
+	struct job_sums **found = tfind(&key, &accounting->tree, compare_keys), *job;
+
+	if (found)
+		return *found;
+	job = xcalloc(1, sizeof(*job));
+	job->key = key;
+	job->description = json_copy_members(json_copy(id), process, user_keys);
+	job->started_ms = time_ms;
+	if (!tsearch(job, &accounting->tree, compare_keys))
+		abort();
+	LIST_INSERT_HEAD(&accounting->jobs, job, link);
+	accounting->job_count++;
+	return job;
+}
+
+static struct holding *find_holding(struct job_sums *job, const struct gpu *gpu, const char *card)
+{
+	int partition = (int)json_get_int(gpu->json, "partition", -1);
+	struct holding *holding;
+
+	LIST_FOREACH(holding, &job->holdings, link)
+		if (holding->partition == partition && !strcmp(holding->card, card))
+			return holding;
+	holding = holding_new(card, partition);
+	LIST_INSERT_HEAD(&job->holdings, holding, link);
+	return holding;
+}
+
+/* Clears the sums, and forgets the GPUs that the job no longer holds, or with @all every one. */
+static void restart_job(struct accounting *accounting, struct job_sums *job, bool all)
+{
+	for (struct holding *holding = LIST_FIRST(&job->holdings), *next; holding; holding = next) {
+		next = LIST_NEXT(holding, link);
+		holding_clear_sums(holding);
+		if (all || !holding->held) {
+			LIST_REMOVE(holding, link);
+			free(holding);
+		}
+	}
+	job->started_ms = job->seen_ms;
+	if (job->runs && !all)
+		return;
+	tdelete(job, &accounting->tree, compare_keys);
+	LIST_REMOVE(job, link);
+	accounting->job_count--;
+	json_decref(job->description);
+	free(job);
+}
+
+static void restart_jobs(struct accounting *accounting, bool all)
+{
+	for (struct job_sums *job = LIST_FIRST(&accounting->jobs), *next; job; job = next) {
+		next = LIST_NEXT(job, link);
+		restart_job(accounting, job, all);
+	}
+}
 
 struct accounting *accounting_new(void)
 {
@@ -33,269 +121,142 @@ struct accounting *accounting_new(void)
 
 void accounting_free(struct accounting *accounting)
 {
-	json_decref(accounting->holders);
+	restart_jobs(accounting, true);
 	json_decref(accounting->readings);
-	json_decref(accounting->sums);
 	free(accounting);
 }
 
-/* An unknown figure is NAN here, and absent in JSON. */
-static double get_figure(const json_t *object, const char *key)
+static void begin_period(struct job_sums *job)
 {
-	const json_t *value = json_object_get(object, key);
+	struct holding *holding;
 
-	return json_is_number(value) ? json_number_value(value) : NAN;
+	job->ran_before = job->runs;
+	job->runs = false;
+	LIST_FOREACH(holding, &job->holdings, link) {
+		holding->held_before = holding->held;
+		holding->held = false;
+	}
 }
 
-static void add_figure(json_t *object, const char *key, double value)
+/* @cards goes by the index of each card's first GPU. A process without a job shares cards too. */
+static void note_process(struct accounting *accounting, const struct period *period,
+			 const json_t *process, struct card_use *cards)
 {
-	if (!isnan(value))
-		json_put(object, key,
-			 json_real(json_number_value(json_object_get(object, key)) + value));
-}
-
-static void raise_figure(json_t *object, const char *key, double value)
-{
-	if (!isnan(value) && !(get_figure(object, key) >= value))
-		json_put(object, key, json_real(value));
-}
-
-/* The object @key in @parent, which is added with @keys of @model if it is not there. */
-static json_t *find_or_add(json_t *parent, const char *key, const json_t *model,
-			   const char *const *keys)
-{
-	if (!json_object_get(parent, key))
-		json_put(parent, key,
-			 keys ? json_copy_members(json_object(), model, keys) : json_object());
-	return json_object_get(parent, key);
-}
-
-/* Processes without a job are all put under the empty key, since they share GPUs too. */
-static void add_process(json_t *holders, const struct inventory *inventory, const json_t *process)
-{
-	const json_t *job = json_object_get(process, "job"), *use;
-	struct buffer key = { 0 };
-	json_t *holder;
+	struct job_sums *job = NULL;
+	const json_t *use;
 	size_t i;
 
-	if (job)
-		buffer_printf(&key, "%lld %s %s", json_get_int(process, "uid", 0),
-			      json_get_text(job, "kind"), json_get_text(job, "id"));
-	holder = json_copy_members(find_or_add(holders, buffer_text(&key), job, job_keys), process,
-				   job_keys);
+	if (json_object_get(process, "job")) {
+		job = find_job(accounting, process, period->time_ms);
+		job->runs = true;
+		job->seen_ms = period->time_ms;
+	}
 	json_array_foreach(json_object_get(process, "gpus"), i, use) {
-		const json_t *gpu = inventory->gpus[json_get_int(use, "index", 0)].json;
+		const struct gpu *gpu = &period->inventory->gpus[json_get_int(use, "index", 0)];
+		const char *address = json_get_text(gpu->json, "pci_address");
+		struct card_use *card = &cards[gpu->physical];
 
-		if (!json_get_text(gpu, "pci_address"))
+		card->has_others |= !job || (card->job && card->job != job);
+		card->job = job;
+		if (job && address)
+			holding_note_use(find_holding(job, gpu, address), use);
+	}
+}
+
+static unsigned int count_held_partitions(const struct job_sums *job, const char *card)
+{
+	const struct holding *holding;
+	unsigned int count = 0;
+
+	LIST_FOREACH(holding, &job->holdings, link)
+		count += holding->held && !strcmp(holding->card, card);
+	return count;
+}
+
+static void charge(const struct accounting *accounting, const struct period *period,
+		   struct job_sums *job, const struct card_use *cards)
+{
+	double seconds = (double)(period->clock_ms - accounting->clock_ms) / 1000;
+	struct holding *holding;
+
+	LIST_FOREACH(holding, &job->holdings, link) {
+		/* A problem may be the very reason why a job has lost its GPU, or has ended. */
+		if (holding->held || holding->held_before)
+			holding_add_problems(holding, period->inventory->problems);
+		if (!holding->held)
 			continue;
-		key.len = 0;
-		buffer_printf(&key, "%s %lld", json_get_text(gpu, "pci_address"),
-			      json_get_int(gpu, "partition", -1));
-		add_figure(find_or_add(find_or_add(holder, "gpus", NULL, NULL), buffer_text(&key),
-				       gpu, gpu_keys),
-			   "vram_bytes", get_figure(use, "vram_bytes"));
+
+		const struct card_use *card =
+			&cards[period->inventory->gpus[holding->index].physical];
+		struct interval interval = { json_object_get(accounting->readings, holding->card),
+					     json_object_get(period->readings, holding->card),
+					     seconds };
+		unsigned int partitions = count_held_partitions(job, holding->card);
+
+		holding_add_figures(holding, &interval, partitions);
+		holding->shared |= card->has_others || partitions < card->partitions;
 	}
-	buffer_free(&key);
-}
-
-/* Adds one to the count of each card for each of its GPUs in @gpus, and returns @counts. */
-static json_t *count_by_card(json_t *counts, json_t *gpus)
-{
-	const char *key;
-	json_t *gpu;
-
-	json_object_foreach(gpus, key, gpu)
-		add_figure(counts, json_get_text(gpu, "pci_address"), 1);
-	return counts;
-}
-
-static bool holds_all_partitions(const struct inventory *inventory, const json_t *gpu, double held)
-{
-	unsigned int physical = inventory->gpus[json_get_int(gpu, "index", 0)].physical;
-
-	for (size_t i = physical; i < inventory->gpu_count; i++)
-		held -= inventory->gpus[i].physical == physical;
-	return held == 0;
-}
-
-static double find_load(const json_t *readings, const json_t *gpu)
-{
-	const json_t *own = json_array_get(json_object_get(readings, "partition_busy_percent"),
-					   (size_t)json_get_int(gpu, "partition", -1));
-
-	return json_is_number(own) ? json_number_value(own) : get_figure(readings, "busy_percent");
-}
-
-/* Most Radeons and APUs have no energy counter. */
-static double find_energy(const struct interval *interval)
-{
-	double joules = get_figure(interval->after, "energy_joules") -
-			get_figure(interval->before, "energy_joules");
-	double watts = (get_figure(interval->after, "power_watts") +
-			get_figure(interval->before, "power_watts")) /
-		       2;
-
-	return joules >= 0 ? joules : watts * interval->seconds;
-}
-
-/* Reasons can hold at the same time, so this is the time under the one that held longest. */
-static double find_throttled_seconds(const struct interval *interval)
-{
-	const json_t *earlier = json_object_get(interval->before, "throttle"), *reason;
-	double longest = NAN;
-	size_t i;
-
-	json_array_foreach(json_object_get(interval->after, "throttle"), i, reason) {
-		const json_t *before = json_array_get(earlier, i);
-		double seconds = get_figure(reason, "seconds") - get_figure(before, "seconds");
-
-		if (!(seconds >= 0) || !json_is(before, "reason", json_get_text(reason, "reason")))
-			seconds = json_get_bool(reason, "active") ? interval->seconds : 0;
-		if (!(longest >= seconds))
-			longest = seconds < interval->seconds ? seconds : interval->seconds;
-	}
-	return longest;
-}
-
-/* The card's energy is divided among those of its partitions that the job holds. */
-static void add_interval(json_t *sum, const struct interval *interval, double partitions)
-{
-	double load = find_load(interval->after, sum);
-
-	add_figure(sum, "seconds", interval->seconds);
-	add_figure(sum, "energy_joules", find_energy(interval) / partitions);
-	add_figure(sum, "throttled_seconds", find_throttled_seconds(interval));
-	if (!isnan(load))
-		add_figure(sum, "idle_seconds", load == 0 ? interval->seconds : 0);
-}
-
-static void add_moment(json_t *sum, const json_t *gpu, const json_t *readings)
-{
-	double load = find_load(readings, gpu);
-
-	raise_figure(sum, "peak_vram_bytes", get_figure(gpu, "vram_bytes"));
-	raise_figure(sum, "peak_busy_percent", load);
-	add_figure(sum, "busy_sum", load);
-	add_figure(sum, "busy_count", isnan(load) ? NAN : 1);
-}
-
-/* The sums of one job, which are begun if there are none. */
-static json_t *find_sums(struct accounting *accounting, const char *key, const json_t *holder)
-{
-	json_t *job = find_or_add(accounting->sums, key, holder, job_keys);
-
-	find_or_add(job, "gpus", NULL, NULL);
-	if (!json_object_get(job, "started_ms"))
-		json_object_set(job, "started_ms", json_object_get(holder, "seen_ms"));
-	json_object_set(job, "seen_ms", json_object_get(holder, "seen_ms"));
-	return job;
-}
-
-static json_t *find_gpu_sums(json_t *job, const char *key, const json_t *gpu)
-{
-	return json_copy_members(find_or_add(json_object_get(job, "gpus"), key, NULL, NULL), gpu,
-				 gpu_keys);
-}
-
-/* @all_held counts by card what all holders have together. */
-static void add_figures(struct accounting *accounting, const struct period *period, const char *key,
-			const json_t *holder, const json_t *all_held)
-{
-	json_t *gpus = json_object_get(holder, "gpus"), *held = count_by_card(json_object(), gpus);
-	json_t *held_before = json_object_get(json_object_get(accounting->holders, key), "gpus");
-	json_t *job = find_sums(accounting, key, holder), *gpu;
-	const char *gpu_key;
-
-	json_object_foreach(gpus, gpu_key, gpu) {
-		const char *card = json_get_text(gpu, "pci_address");
-		struct interval interval = { json_object_get(accounting->readings, card),
-					     json_object_get(period->readings, card),
-					     (double)(period->clock_ms - accounting->clock_ms) /
-						     1000 };
-		json_t *sum = find_gpu_sums(job, gpu_key, gpu);
-		double partitions = get_figure(held, card);
-
-		add_moment(sum, gpu, interval.after);
-		if (json_object_get(held_before, gpu_key))
-			add_interval(sum, &interval, partitions);
-		if (get_figure(all_held, card) > partitions ||
-		    !holds_all_partitions(period->inventory, gpu, partitions))
-			json_put(sum, "shared", json_true());
-	}
-	json_decref(held);
-}
-
-static void add_code(json_t *sum, const char *code)
-{
-	if (!json_object_get(sum, "problems"))
-		json_put(sum, "problems", json_array());
-	if (!json_has_text(json_object_get(sum, "problems"), code))
-		json_array_append_new(json_object_get(sum, "problems"), json_string(code));
-}
-
-static void add_problems(struct accounting *accounting, json_t *holders, const json_t *problems)
-{
-	json_t *holder, *gpu, *problem;
-	const char *key, *gpu_key;
-	size_t i;
-
-	json_object_foreach(holders, key, holder)
-		json_object_foreach(json_object_get(holder, "gpus"), gpu_key, gpu)
-			json_array_foreach(problems, i, problem)
-				if (json_has_text(json_object_get(problem, "pci_addresses"),
-						  json_get_text(gpu, "pci_address")))
-					add_code(find_gpu_sums(find_sums(accounting, key, holder),
-							       gpu_key, gpu),
-						 json_get_text(problem, "code"));
 }
 
 bool accounting_add(struct accounting *accounting, const struct period *period,
 		    const json_t *processes)
 {
-	json_t *holders = json_object(), *all_held = json_object(), *holder, *process;
-	const char *key;
-	bool changed;
+	const struct inventory *inventory = period->inventory;
+	struct card_use *cards = xcalloc(inventory->gpu_count + 1, sizeof(*cards));
+	const json_t *process;
+	struct job_sums *job;
+	bool changed = false;
 	size_t i;
 
-	if (!accounting->sums)
-		accounting->sums = json_object();
+	for (i = 0; i < inventory->gpu_count; i++)
+		cards[inventory->gpus[i].physical].partitions++;
+	LIST_FOREACH(job, &accounting->jobs, link)
+		begin_period(job);
 	json_array_foreach(processes, i, process)
-		add_process(holders, period->inventory, process);
-	json_object_foreach(holders, key, holder)
-		count_by_card(all_held, json_object_get(holder, "gpus"));
-	json_object_del(holders, "");
-	changed = json_object_size(holders) != json_object_size(accounting->holders);
-
-	/* A problem may be the very reason why a job has lost its GPU, or has ended. */
-	add_problems(accounting, accounting->holders, period->inventory->problems);
-	json_object_foreach(holders, key, holder) {
-		json_put(holder, "seen_ms", json_integer(period->time_ms));
-		add_figures(accounting, period, key, holder, all_held);
-		changed |= !json_object_get(accounting->holders, key);
+		note_process(accounting, period, process, cards);
+	LIST_FOREACH(job, &accounting->jobs, link) {
+		charge(accounting, period, job, cards);
+		changed |= job->runs != job->ran_before;
 	}
-	add_problems(accounting, holders, period->inventory->problems);
-
-	json_decref(all_held);
-	json_decref(accounting->holders);
+	free(cards);
 	json_decref(accounting->readings);
-	accounting->holders = holders;
 	accounting->readings = json_incref(period->readings);
 	accounting->clock_ms = period->clock_ms;
+	accounting->has_new_period = true;
 	return changed;
 }
 
 size_t accounting_count_jobs(const struct accounting *accounting)
 {
-	return json_object_size(accounting->sums);
+	return accounting->job_count;
+}
+
+static json_t *describe_job(const struct job_sums *job)
+{
+	json_t *entry = json_copy(job->description), *gpus = json_array();
+	const struct holding *holding;
+
+	LIST_FOREACH(holding, &job->holdings, link)
+		json_array_append_new(gpus, holding_describe(holding));
+	json_put(entry, "started_ms", json_integer(job->started_ms));
+	json_put(entry, "seen_ms", json_integer(job->seen_ms));
+	json_put(entry, "running", json_boolean(job->runs));
+	json_put(entry, "gpus", gpus);
+	return entry;
 }
 
 json_t *accounting_take(struct accounting *accounting)
 {
-	json_t *sums = accounting->sums, *job;
-	const char *key;
+	const struct job_sums *job;
+	json_t *sums;
 
-	json_object_foreach(sums, key, job)
-		json_put(job, "running", json_boolean(json_object_get(accounting->holders, key)));
-	accounting->sums = NULL;
+	if (!accounting->has_new_period)
+		return NULL;
+	sums = json_array();
+	/* The list has the newest job first. */
+	LIST_FOREACH(job, &accounting->jobs, link)
+		json_array_insert_new(sums, 0, describe_job(job));
+	restart_jobs(accounting, false);
+	accounting->has_new_period = false;
 	return sums;
 }

@@ -13,8 +13,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A program takes its GPUs one after another as it starts, so a young one is read in full. */
-#define YOUNG_PERIODS 3
 /* Asking for a user's name may mean asking a server. */
 #define USER_NAMES_KEPT_MS (5 * 60 * 1000)
 
@@ -96,10 +94,7 @@ static void list_processes(struct process_table *table, DIR *list)
 
 static bool is_full_read_due(struct process *process, enum scan_depth depth)
 {
-	if (depth == SCAN_FULL)
-		return true;
-	process->periods++;
-	return process->periods <= YOUNG_PERIODS || process->periods % FULL_READ_PERIODS == 0;
+	return depth == SCAN_FULL || process->periods++ % FULL_READ_PERIODS == 0;
 }
 
 /*
@@ -110,23 +105,24 @@ static int read_process(struct process *process, int parent, enum scan_depth dep
 {
 	bool full = is_full_read_due(process, depth);
 	char name[16];
-	int dir, r = 0;
+	DIR *folder;
+	int r = 0;
 
 	snprintf(name, sizeof(name), "%d", (int)process->pid);
 	if (!full && usage_update(&process->usage, parent, name))
 		return 0;
-	dir = sysfs_open_dir(parent, name);
-	if (dir < 0) {
-		usage_free(&process->usage);
-		return dir == -ENOENT ? 0 : dir;
+	folder = sysfs_list(parent, name);
+	if (!folder) {
+		process->usage.count = 0;
+		return errno == ENOENT ? 0 : -errno;
 	}
-	if (full && host_pids)
-		r = owner_update(&process->owner, process->pid, dir);
+	if (host_pids && full)
+		r = owner_update(&process->owner, process->pid, dirfd(folder));
 	if (r == 0)
-		r = usage_read(&process->usage, dir);
+		r = usage_read(&process->usage, folder);
 	if (r == 0 && depth == SCAN_FULL)
-		usage_read_occupancy(&process->usage, dir);
-	sysfs_close(dir);
+		usage_read_occupancy(&process->usage, dirfd(folder));
+	closedir(folder);
 	return r;
 }
 
@@ -182,6 +178,9 @@ static int read_processes(struct process_table *table, enum scan_depth depth)
 	host_pids = table->count && procfs_has_host_pids();
 	for (size_t i = 0; i < table->count && r == 0; i++)
 		r = read_process(&table->processes[i], dirfd(list), depth, host_pids);
+	/* What a failed scan has read in part is no base for a quick one. */
+	for (size_t i = 0; i < table->count && r < 0; i++)
+		table->processes[i].periods = 0;
 	closedir(list);
 	return r;
 }

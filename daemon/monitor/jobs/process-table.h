@@ -7,14 +7,14 @@ struct process_table;
 
 enum scan_depth {
 	/*
-	 * For the sampler: new and ended processes, and memory. That a process has moved to another
-	 * job, or has taken one more GPU, may show only after FULL_READ_PERIODS of these.
+	 * For the sampler: new and ended processes, queues and memory. Another owner or job, and
+	 * memory on one more GPU without a queue there, show within FULL_READ_PERIODS of these.
 	 */
 	SCAN_QUICK,
 	SCAN_FULL, /* for a request: everything, and occupancy too */
 };
 
-#define FULL_READ_PERIODS 6
+#define FULL_READ_PERIODS 12
 
 struct process_table *process_table_new(void);
 void process_table_free(struct process_table *table);

@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 /* Far above any GPU's memory. The driver's count can fall below zero, and is then near 2^64. */
 #define VRAM_BYTES_MAX (INT64_C(1) << 46)
@@ -64,37 +65,52 @@ static int read_queues(struct usage *usage, int dir)
 	return ignore_gone(r);
 }
 
-/* Reads the folder of a process, or that of one of its further contexts, which is like it. */
+static int read_folder(struct usage *usage, DIR *folder);
+
+/* A further context has a folder like that of its process. */
 static int read_context(struct usage *usage, int parent, const char *name)
 {
-	DIR *list = sysfs_list(parent, name);
-	const struct dirent *entry;
-	int r = 0;
+	DIR *folder = sysfs_list(parent, name);
+	int r;
 
-	if (!list)
+	if (!folder)
 		return ignore_gone(-errno);
-	while (r == 0 && (entry = readdir(list))) {
-		const char *id = text_after(entry->d_name, "vram_");
-		uint64_t gpu_id;
-
-		if (id && text_to_u64(id, 10, &gpu_id)) {
-			r = read_vram(usage, dirfd(list), entry->d_name, gpu_id);
-		} else if (text_after(entry->d_name, "context_")) {
-			usage->has_contexts = true;
-			r = read_context(usage, dirfd(list), entry->d_name);
-		}
-	}
-	if (r == 0)
-		r = read_queues(usage, dirfd(list));
-	closedir(list);
+	usage->has_contexts = true;
+	r = read_folder(usage, folder);
+	closedir(folder);
 	return r;
 }
 
-int usage_read(struct usage *usage, int dir)
+static int read_folder(struct usage *usage, DIR *folder)
+{
+	const struct dirent *entry;
+	int r = 0;
+
+	while (r == 0 && (entry = readdir(folder))) {
+		const char *id = text_after(entry->d_name, "vram_");
+		uint64_t gpu_id;
+
+		if (id && text_to_u64(id, 10, &gpu_id))
+			r = read_vram(usage, dirfd(folder), entry->d_name, gpu_id);
+		else if (text_after(entry->d_name, "context_"))
+			r = read_context(usage, dirfd(folder), entry->d_name);
+	}
+	return r < 0 ? r : read_queues(usage, dirfd(folder));
+}
+
+static nlink_t count_links(int dir, const char *path)
+{
+	struct stat status;
+
+	return fstatat(dir, path, &status, 0) < 0 ? 0 : status.st_nlink;
+}
+
+int usage_read(struct usage *usage, DIR *folder)
 {
 	usage->count = 0;
 	usage->has_contexts = false;
-	return read_context(usage, dir, ".");
+	usage->queue_links = count_links(dirfd(folder), "queues");
+	return read_folder(usage, folder);
 }
 
 void usage_read_occupancy(struct usage *usage, int dir)
@@ -111,17 +127,22 @@ void usage_read_occupancy(struct usage *usage, int dir)
 
 bool usage_update(struct usage *usage, int parent, const char *name)
 {
-	for (size_t i = 0; i < usage->count; i++) {
-		char path[NAME_MAX + 32];
+	char path[NAME_MAX + 32];
+
+	snprintf(path, sizeof(path), "%s/queues", name);
+	if (!usage->count || usage->has_contexts || count_links(parent, path) != usage->queue_links)
+		return false;
+	for (struct gpu_use *gpu = usage->gpus; gpu < usage->gpus + usage->count; gpu++) {
 		uint64_t bytes;
 
-		snprintf(path, sizeof(path), "%s/vram_%u", name, usage->gpus[i].gpu_id);
-		if (sysfs_read_u64(parent, path, &bytes) < 0 || !bytes || bytes > VRAM_BYTES_MAX)
+		snprintf(path, sizeof(path), "%s/vram_%u", name, gpu->gpu_id);
+		/* Whether a GPU whose memory has all been freed is in use depends on the queues. */
+		if (sysfs_read_u64(parent, path, &bytes) < 0 || bytes > VRAM_BYTES_MAX ||
+		    (!bytes && gpu->vram_bytes))
 			return false;
-		usage->gpus[i].vram_bytes = (int64_t)bytes;
-		usage->gpus[i].cu_occupancy = -1;
+		*gpu = (struct gpu_use){ gpu->gpu_id, (int64_t)bytes, -1 };
 	}
-	return usage->count && !usage->has_contexts;
+	return true;
 }
 
 void usage_free(struct usage *usage)
