@@ -96,7 +96,13 @@ def change(daemon, client, count):
 
 
 def settle(daemon, client):
-    wait_until(lambda: client.call("health", max_age_ms=0).get("healthy"))
+    """A card that has come back still counts as lost until that is cleared."""
+
+    def is_healthy():
+        client.call("clear")
+        return client.call("health", max_age_ms=0).get("healthy")
+
+    wait_until(is_healthy)
     wait_until(lambda: not children(daemon.pid) and client.call("stats")["connections"] == 1)
     return min(descriptors(daemon.pid) for _ in range(5) if not time.sleep(0.05))
 
