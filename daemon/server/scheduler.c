@@ -4,12 +4,9 @@
 #include "proto/util/alloc.h"
 #include "proto/util/clock.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/param.h>
-
-/* Hardly any request costs more. A longer turn means that the kernel ran something else meanwhile.
- */
-#define CHARGE_MAX_US 2000
 
 struct lane {
 	LIST_ENTRY(lane) link;
@@ -59,22 +56,37 @@ static void free_empty_lanes(struct scheduler *scheduler, int64_t used_at_most_u
 	}
 }
 
+/* By the wall clock, a lane would also pay for the time in which the kernel ran other programs. */
+static int64_t cpu_time_us(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+static void run_first_task(struct scheduler *scheduler, struct lane *lane)
+{
+	/* Reading that clock is a system call, which is of no use while there is only one lane. */
+	bool is_charged = LIST_NEXT(LIST_FIRST(&scheduler->lanes), link) != NULL;
+	int64_t started_us = is_charged ? cpu_time_us() : 0;
+	struct task *task = TAILQ_FIRST(&lane->tasks);
+
+	scheduler->least_used_us = lane->used_us;
+	task_cancel(task);
+	task->run(task->data);
+	if (is_charged)
+		lane->used_us += cpu_time_us() - started_us;
+}
+
 static void on_idle(uv_idle_t *idle)
 {
 	struct scheduler *scheduler = idle->data;
-	int64_t now_us = clock_now_us(), end_us = now_us + ANSWER_SLICE_US;
+	int64_t end_us = clock_now_us() + ANSWER_SLICE_US;
 	struct lane *lane;
 
-	while ((lane = least_used_lane(scheduler)) && now_us < end_us) {
-		struct task *task = TAILQ_FIRST(&lane->tasks);
-		int64_t started_us = now_us;
-
-		scheduler->least_used_us = lane->used_us;
-		task_cancel(task);
-		task->run(task->data);
-		now_us = clock_now_us();
-		lane->used_us += MIN(now_us - started_us, CHARGE_MAX_US);
-	}
+	while ((lane = least_used_lane(scheduler)) && clock_now_us() < end_us)
+		run_first_task(scheduler, lane);
 	/* While any lane is busy, an empty one is remembered until the others have caught up. */
 	free_empty_lanes(scheduler, lane ? scheduler->least_used_us : INT64_MAX);
 	if (!lane)

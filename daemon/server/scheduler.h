@@ -1,6 +1,6 @@
 /*
  * Shares the daemon's time among users. Each user has two lanes, in which tasks wait in order. The
- * lane that has had the least time goes next, so neither many requests nor costly ones get a
+ * lane that has had the least CPU time goes next, so neither many requests nor costly ones get a
  * user more of it.
  */
 #pragma once
