@@ -1,7 +1,7 @@
 /* The commands that read binaries, and what they share. */
 #pragma once
 
-#include "client/codeobj/reader/binary.h"
+#include "client/codeobj/problem.h"
 #include "client/common/cli.h"
 
 extern const struct command inspect_command, check_command;
@@ -11,9 +11,6 @@ bool require_files(const struct cli *cli, const char *command);
 
 /* Names the file above its text, if there are several. */
 void add_file_heading(struct cli *cli, const char *path, bool first);
-
-/* What kept a file from being read in full, given the reader's last @code, or NULL. Ask once. */
-const char *problem_text(struct binary *binary, int code);
 
 /* Logs @problem, if there is one, after the output so far. Returns the exit code for it. */
 int report_problem(struct cli *cli, const char *path, const char *problem);

@@ -15,7 +15,8 @@ int verdicts_judge(const json_t *result)
 
 static bool alike(const json_t *a, const json_t *b)
 {
-	static const char *const keys[] = { "gpu_target_id", "verdict", "target_id", "reason" };
+	static const char *const keys[] = { "gpu_target_id", "verdict", "target_id", "reason",
+					    "notes" };
 
 	array_foreach(key, keys) {
 		const json_t *x = json_object_get(a, *key), *y = json_object_get(b, *key);
@@ -31,6 +32,28 @@ static const char *text_of(const json_t *object, const char *key)
 	return json_get_text(object, key) ? json_get_text(object, key) : "?";
 }
 
+static void print_lines(struct cli *cli, const char *lead, const json_t *lines)
+{
+	const json_t *line;
+	size_t i;
+
+	json_array_foreach(lines, i, line)
+		paragraph_add(&cli->out, lead, json_string_value(line), 6);
+}
+
+/* The reason of a program with several parts is its causes and its cure in one sentence. */
+static void print_details(struct cli *cli, const json_t *gpu)
+{
+	const json_t *causes = json_object_get(gpu, "causes");
+
+	print_lines(cli, "    ", causes);
+	if (causes && json_get_text(gpu, "cure"))
+		paragraph_add(&cli->out, "    Cure: ", text_of(gpu, "cure"), 6);
+	if (!causes && json_get_text(gpu, "reason"))
+		paragraph_add(&cli->out, "    ", text_of(gpu, "reason"), 4);
+	print_lines(cli, "    Note: ", json_object_get(gpu, "notes"));
+}
+
 static void print_kind(struct cli *cli, const json_t *gpu, const json_t *indices)
 {
 	struct buffer line = { 0 };
@@ -43,17 +66,14 @@ static void print_kind(struct cli *cli, const json_t *gpu, const json_t *indices
 	if (json_object_get(gpu, "score"))
 		buffer_printf(&line, " (score %lld)", json_get_int(gpu, "score", 0));
 	paragraph_add(&cli->out, "", buffer_text(&line), 2);
-	if (json_get_text(gpu, "reason"))
-		paragraph_add(&cli->out, "    ", text_of(gpu, "reason"), 4);
+	print_details(cli, gpu);
 	buffer_free(&line);
 }
 
-void verdicts_print(struct cli *cli, const json_t *result)
+static void print_gpus(struct cli *cli, const json_t *gpus)
 {
-	const json_t *gpus = json_object_get(result, "gpus"), *gpu;
-	const json_t *runtime = json_object_get(result, "runtime");
+	const json_t *gpu;
 	bool *shown = xcalloc(json_array_size(gpus), sizeof(*shown));
-	struct error line;
 	size_t i;
 
 	json_array_foreach(gpus, i, gpu) {
@@ -71,11 +91,46 @@ void verdicts_print(struct cli *cli, const json_t *result)
 		json_decref(indices);
 	}
 	free(shown);
-	if (!json_array_size(gpus) || !runtime)
+}
+
+static void add_rocm(struct buffer *line, const json_t *runtime)
+{
+	const char *release = json_get_text(runtime, "rocm_release");
+
+	buffer_printf(line, "ROCm %s", release ? release : "of an unknown release");
+	if (json_is(runtime, "source", "node"))
+		buffer_puts(line, " (the node's runtime)");
+	if (json_get_text(runtime, "path"))
+		buffer_printf(line, " (its own, in %s)", text_of(runtime, "path"));
+}
+
+static void print_runtime(struct cli *cli, const json_t *result)
+{
+	const json_t *runtime = json_object_get(result, "runtime"), *other;
+	struct buffer line = { 0 };
+	size_t i;
+
+	if (!runtime || json_is(runtime, "source", "none"))
 		return;
-	error_format(&line, "Assuming ROCm %s%s and the %s policy.",
-		     text_of(runtime, "rocm_release"),
-		     json_is(runtime, "source", "node") ? " (the node's runtime)" : "",
-		     text_of(runtime, "policy"));
-	paragraph_add(&cli->out, "", line.message, 0);
+	buffer_puts(&line, "Assuming ");
+	add_rocm(&line, runtime);
+	buffer_printf(&line, " and the %s policy.", text_of(runtime, "policy"));
+	json_array_foreach(json_object_get(result, "other_runtimes"), i, other) {
+		buffer_puts(&line, " Some parts use ");
+		add_rocm(&line, other);
+		buffer_putc(&line, '.');
+	}
+	paragraph_add(&cli->out, "", buffer_text(&line), 0);
+	buffer_free(&line);
+}
+
+void verdicts_print(struct cli *cli, const json_t *result)
+{
+	const json_t *gpus = json_object_get(result, "gpus");
+
+	print_gpus(cli, gpus);
+	if (json_array_size(gpus))
+		print_runtime(cli, result);
+	if (json_get_text(result, "note"))
+		paragraph_add(&cli->out, "", text_of(result, "note"), 0);
 }

@@ -1,216 +1,190 @@
+/* The command: reads each path, judges it for the fleet, and prints the result. */
 #include "client/codeobj/check/fleet.h"
-#include "client/codeobj/check/host.h"
 #include "client/codeobj/commands.h"
-#include "client/common/groups.h"
-#include "client/common/report.h"
+#include "client/common/csv.h"
+#include "client/common/display.h"
+#include "client/common/paragraph.h"
+#include "client/common/value.h"
 #include "client/common/verdicts.h"
-#include "proto/rocm/target-list.h"
-#include "proto/util/alloc.h"
 #include "proto/util/json.h"
 #include "proto/util/log.h"
 
-#include <stdlib.h>
-#include <unistd.h>
-
 #define CSV_COLUMNS "path,hostname,index,visible_index,gpu_target_id,verdict,target_id,score,reason"
 
-static bool skip_empty;
+static bool skip_empty, list_parts;
 
 static const struct option_spec options[] = {
-	{ "skip-empty", NULL, "pass over files that have no GPU code", .flag = &skip_empty },
+	{ "long", NULL, "list every part, with its own verdict", .flag = &list_parts },
+	{ "skip-empty", NULL, "pass over paths that have no GPU code", .flag = &skip_empty },
 	{ 0 },
 };
 
-struct run {
+struct check {
 	struct cli *cli;
-	struct fleet fleet;
+	struct fleet *fleet;
+	struct catalog *catalog;
+	size_t printed; /* how many paths */
+};
+
+/* All that is found out about one path. */
+struct path_result {
 	const char *path;
-	size_t files, groups; /* printed so far; the groups are of this file */
+	const char *problem;
+	struct host_groups *hosts;
+	json_t *parts; /* NULL unless they are to be printed */
 	int code;
 };
 
-static void print_csv(struct run *run, const struct group *group, const json_t *result)
+static const char *verdict_of(int code)
 {
-	json_t *gpus = json_object_get(result, "gpus"), *gpu;
-	size_t i;
-
-	for (size_t host = 0; host < group->count; host++) {
-		struct table table = { 0 };
-
-		json_array_foreach(gpus, i, gpu) {
-			json_put(gpu, "path", json_text(run->path));
-			json_put(gpu, "hostname", json_text(group->hostnames[host]));
-		}
-		report_tabulate(&table, gpus, CSV_COLUMNS);
-		table_print_csv(&table, false, &run->cli->out);
-		cli_flush_some(run->cli);
-	}
+	return verdict_name(code == EXIT_YES  ? VERDICT_YES
+			    : code == EXIT_NO ? VERDICT_NO
+					      : VERDICT_UNKNOWN);
 }
 
-static void print_remarks(struct run *run, const struct group *group, const json_t *result)
+static void judge(const struct check *check, const struct program *program,
+		  struct path_result *result)
 {
-	static const char *const keys[] = { "error", "reason", "note" };
+	struct part_report *report =
+		list_parts || check->cli->json ? part_report_new(program) : NULL;
 
-	array_foreach(key, keys) {
-		const char *text = json_get_text(result, *key);
-
-		for (size_t i = 0; text && run->cli->csv && i < group->count; i++)
-			log_warning("%s: %s", group->hostnames[i], text);
-		if (text && !run->cli->csv)
-			paragraph_add(&run->cli->out, "", text, 0);
-	}
+	result->problem = program_problem(program);
+	result->code = result->problem ? EXIT_UNKNOWN : EXIT_YES;
+	if (!program_is_damaged(program))
+		result->code = cli_worse(result->code,
+					 fleet_judge(check->fleet, program, report, result->hosts));
+	result->parts = report ? part_report_finish(report) : NULL;
 }
 
-static void on_group(const struct group *group, void *data)
+static void print_hosts(struct cli *cli, const struct path_result *result)
 {
-	struct run *run = data;
-	struct cli *cli = run->cli;
-	json_t *result = group_parse(group);
+	json_t *constants = json_pack("{so}", "path", json_text(result->path));
+	const struct display display = { .print = verdicts_print,
+					 .columns = CSV_COLUMNS,
+					 .constants = constants };
+
+	display_groups(cli, &display, result->hosts);
+	json_decref(constants);
+}
+
+/* The answers of thousands of hosts are written one by one, so the object is made in pieces. */
+static void print_json(struct cli *cli, const struct path_result *result, bool first)
+{
+	buffer_puts(&cli->out, first ? "{" : ",{");
+	buffer_add_json_text_member(&cli->out, "path", result->path);
+	buffer_add_json_text_member(&cli->out, "verdict", verdict_of(result->code));
+	buffer_add_json_text_member(&cli->out, "error", result->problem);
+	buffer_add_json_member(&cli->out, "parts", result->parts);
+	buffer_add_json_key(&cli->out, "hosts");
+	print_hosts(cli, result);
+	buffer_putc(&cli->out, '}');
+}
+
+static void print_result(struct check *check, const struct path_result *result)
+{
+	struct cli *cli = check->cli;
+	bool first = !check->printed++;
 
 	if (cli->json) {
-		buffer_puts(&cli->out, run->groups ? "," : "");
-		group_write_json(group, &cli->out);
+		print_json(cli, result, first);
 	} else if (cli->csv) {
-		print_csv(run, group, result);
+		print_hosts(cli, result);
 	} else {
-		buffer_puts(&cli->out, run->groups ? "\n" : "");
-		if (cli->many_hosts)
-			group_write_heading(group, &cli->out);
-		verdicts_print(cli, result);
+		add_file_heading(cli, result->path, first);
+		print_hosts(cli, result);
+		part_report_print(result->parts, &cli->out);
 	}
-	if (!cli->json)
-		print_remarks(run, group, result);
-	run->groups++;
-	run->code = cli_worse(run->code, verdicts_judge(result));
-	cli_flush_some(cli);
-	json_decref(result);
+	report_problem(cli, result->path, result->problem);
 }
 
-static void judge_model(struct code_file *file, const struct model *model, struct buffer *out)
+static int check_path(struct check *check, const char *path)
 {
-	if (!model->error) {
-		judge_host(file, &model->view, out);
-		return;
-	}
-	buffer_add_json_text_member(out, "error", model->error);
-	buffer_puts(out, ",\"gpus\":[],\"verdict\":\"unknown\"");
+	const struct program_options how = { check->cli->ignore_env, check->cli->from != NULL };
+	struct path_result result = { .path = path, .hosts = host_groups_new() };
+	struct progress *progress = progress_start();
+	struct program *program;
+	bool skipped;
+
+	catalog_report_to(check->catalog, progress);
+	program = program_open(check->catalog, path, &how);
+	skipped = skip_empty && program_is_empty(program);
+	if (!skipped)
+		judge(check, program, &result);
+	catalog_report_to(check->catalog, NULL);
+	progress_stop(progress);
+	if (!skipped)
+		print_result(check, &result);
+	json_decref(result.parts);
+	host_groups_free(result.hosts);
+	program_free(program);
+	return result.code;
 }
 
-/* Leaves @groups empty if the file turns out to be unreadable. */
-static void judge_fleet(const struct fleet *fleet, struct code_file *file, struct groups *groups)
+/* Gives the one list of targets with which a build would serve every saved host. */
+static void print_cluster_targets(const struct check *check)
 {
-	const struct model *models = (const struct model *)fleet->models.data;
-	size_t count = fleet->models.len / sizeof(*models);
-	struct buffer *bodies = xcalloc(count, sizeof(*bodies));
-
-	for (size_t i = 0; i < count && !code_file_failure(file); i++)
-		judge_model(file, &models[i], &bodies[i]);
-	records_foreach(struct fleet_host, host, fleet->hosts)
-		if (!code_file_failure(file))
-			groups_add(groups, host->hostname, bodies[host->model].data,
-				   bodies[host->model].len);
-	for (size_t i = 0; i < count; i++)
-		buffer_free(&bodies[i]);
-	free(bodies);
-}
-
-static void begin_file(struct run *run, const char *problem)
-{
-	struct cli *cli = run->cli;
+	struct cli *cli = check->cli;
+	json_t *processors = fleet_processors(check->fleet);
+	struct buffer line = { 0 };
 
 	if (cli->json) {
-		buffer_puts(&cli->out, run->files ? ",{" : "{");
-		buffer_add_json_text_member(&cli->out, "path", run->path);
-		buffer_add_json_text_member(&cli->out, "error", problem);
-		buffer_puts(&cli->out, ",\"hosts\":[");
-	} else if (!cli->csv) {
-		add_file_heading(cli, run->path, !run->files);
+		buffer_add_json_member(&cli->out, "cluster_targets", processors);
+	} else if (!cli->csv && cli->many_hosts && json_array_size(processors)) {
+		buffer_puts(&line, "One build for all these hosts: --offload-arch=");
+		value_add_plain(&line, processors);
+		buffer_putc(&cli->out, '\n');
+		paragraph_add(&cli->out, "", buffer_text(&line), 2);
 	}
-	run->files++;
-	run->groups = 0;
+	buffer_free(&line);
+	json_decref(processors);
 }
 
-static void report_file(struct run *run, struct code_file *file)
+static int check_paths(struct check *check, int code)
 {
-	struct groups groups = { 0 };
-	const char *problem;
+	struct cli *cli = check->cli;
 
-	judge_fleet(&run->fleet, file, &groups);
-	problem = problem_text(code_file_binary(file), code_file_failure(file));
-	begin_file(run, problem);
-	groups_finish(&groups, on_group, run);
-	buffer_puts(&run->cli->out, run->cli->json ? "]}" : "");
-	run->code = cli_worse(run->code, report_problem(run->cli, run->path, problem));
-}
-
-static void preload(struct code_file *file, const struct fleet *fleet)
-{
-	struct buffer gpus = { 0 };
-
-	records_foreach(struct model, model, fleet->models)
-		for (size_t i = 0; i < model->view.count; i++)
-			target_set_add(&gpus, &model->view.gpus[i].target);
-	code_file_preload(file, (struct target *)gpus.data, gpus.len / sizeof(struct target));
-	buffer_free(&gpus);
-}
-
-static void check_file(struct run *run, const char *path)
-{
-	const struct binary *binary;
-	struct file_input input;
-	struct code_file *file;
-	struct error err;
-
-	run->path = path;
-	if (file_input_open(&input, path, &err) < 0) {
-		begin_file(run, err.message);
-		buffer_puts(&run->cli->out, run->cli->json ? "]}" : "");
-		run->code = cli_worse(run->code, report_problem(run->cli, path, err.message));
-		return;
-	}
-	file = code_file_open_input(&input.input);
-	preload(file, &run->fleet);
-	close(input.fd);
-	binary = code_file_binary(file);
-	if (!skip_empty || code_file_failure(file) || binary->object_count || binary->uses_kpack ||
-	    *binary->unsupported.message)
-		report_file(run, file);
-	code_file_close(file);
-}
-
-static void check_files(struct run *run)
-{
-	struct cli *cli = run->cli;
-
-	buffer_puts(&cli->out, cli->json ? "{\"files\":[" : cli->csv ? CSV_COLUMNS "\n" : "");
+	if (cli->csv)
+		csv_add_headings(&cli->out, CSV_COLUMNS);
+	buffer_puts(&cli->out, cli->json ? "{\"files\":[" : "");
 	for (char **path = cli->operands; *path; path++)
-		check_file(run, *path);
-	buffer_puts(&cli->out, cli->json ? "]}\n" : "");
-	if (!run->files) {
+		code = cli_worse(code, check_path(check, *path));
+	buffer_puts(&cli->out, cli->json ? "]" : "");
+	if (!check->printed) {
 		log_error("none of the files has GPU code");
-		run->code = EXIT_UNKNOWN;
+		code = cli_worse(code, EXIT_UNKNOWN);
 	}
+	if (cli->from)
+		print_cluster_targets(check);
+	if (cli->json) {
+		buffer_add_json_text_member(&cli->out, "verdict", verdict_of(code));
+		buffer_puts(&cli->out, "}\n");
+	}
+	return code;
 }
 
 static int run_check(struct cli *cli)
 {
-	struct run run = { .cli = cli };
+	struct check check = { .cli = cli };
+	int code;
 
 	if (!require_files(cli, "check"))
 		return EXIT_USAGE;
-	run.code = fleet_load(&run.fleet, cli);
-	if (run.code != EXIT_USAGE && run.fleet.hosts.len)
-		check_files(&run);
-	else
-		run.code = cli_worse(run.code, EXIT_UNKNOWN);
-	fleet_free(&run.fleet);
-	return run.code;
+	code = fleet_load(cli, &check.fleet);
+	if (code != EXIT_USAGE && fleet_host_count(check.fleet)) {
+		check.catalog = catalog_new(fleet_targets(check.fleet));
+		code = check_paths(&check, code);
+		catalog_free(check.catalog);
+	} else {
+		code = cli_worse(code, EXIT_UNKNOWN);
+	}
+	fleet_free(check.fleet);
+	return code;
 }
 
 const struct command check_command = {
 	.name = "check",
-	.operands = "FILE...",
-	.summary = "Say whether the GPU code in programs and libraries will run on each GPU",
+	.operands = "PATH...",
+	.summary = "Say whether a program, library, folder or wheel will run on each GPU",
 	.takes = TAKES_JSON | TAKES_CSV | TAKES_DAEMON | TAKES_FROM | TAKES_CALLER | TAKES_JOB,
 	.options = options,
 	.run = run_check,

@@ -1,86 +1,204 @@
 #include "client/codeobj/check/fleet.h"
 
-#include "client/codeobj/check/host.h"
 #include "client/common/source.h"
+#include "client/common/verdicts.h"
+#include "proto/rocm/target-list.h"
 #include "proto/util/alloc.h"
 #include "proto/util/json.h"
 
 #include <stdlib.h>
 
-static bool same_model(const struct model *a, const struct model *b)
+/* Later models keep their inventory as text, which takes a tenth of the memory. */
+#define PARSED_MODELS_MAX 64
+
+/* A set of hosts that are alike, with the inventory of the first. */
+struct model {
+	struct inventory *inventory;
+	char *text;
+};
+
+struct fleet_host {
+	char *hostname;
+	size_t model;
+};
+
+struct fleet {
+	json_t *params;
+	struct buffer models; /* of struct model */
+	struct buffer hosts;  /* of struct fleet_host */
+	json_t *model_by_fingerprint;
+	struct buffer targets, own_targets;
+};
+
+static void add_targets(struct fleet *fleet, const struct view *view)
 {
-	struct buffer x = { 0 }, y = { 0 };
-	bool same;
+	for (size_t i = 0; i < view->count; i++) {
+		struct target own = { 0 }, seen = { 0 };
 
-	if (a->error || b->error)
-		return a->error && b->error && !strcmp(a->error, b->error);
-	view_add_fingerprint(&a->view, &x);
-	view_add_fingerprint(&b->view, &y);
-	same = x.len == y.len && !memcmp(x.data, y.data, x.len);
-	buffer_free(&x);
-	buffer_free(&y);
-	return same;
-}
-
-static void model_free(struct model *model)
-{
-	view_free(&model->view);
-	inventory_unref(model->inventory);
-	free(model->error);
-}
-
-/* Takes @model, and returns the position of the one that stands for it. */
-static size_t intern(struct fleet *fleet, struct model *model)
-{
-	size_t position = 0;
-
-	records_foreach(struct model, known, fleet->models) {
-		if (same_model(known, model)) {
-			model_free(model);
-			return position;
-		}
-		position++;
+		memcpy(own.processor, view->gpus[i].gpu->target.processor, PROCESSOR_NAME_MAX);
+		memcpy(seen.processor, view->gpus[i].target.processor, PROCESSOR_NAME_MAX);
+		target_set_add(&fleet->own_targets, &own);
+		target_set_add(&fleet->targets, &own);
+		target_set_add(&fleet->targets, &seen);
 	}
-	buffer_add(&fleet->models, model, sizeof(*model));
-	return position;
 }
 
-static int on_host(struct cli *cli, const struct host *host, void *data)
+static int add_view(struct fleet *fleet, const struct inventory *inventory,
+		    const struct rocm_files *files, struct buffer *fingerprint, struct error *err)
 {
-	struct fleet *fleet = data;
-	struct model model = { .inventory = inventory_ref((struct inventory *)host->inventory) };
-	struct fleet_host added;
-	struct error err;
-	int r = view_init(&model.view, host->inventory, fleet->params, &err);
+	struct view view;
+	int r = view_init_bundled(&view, inventory, fleet->params, files, err);
 
-	cli->many_hosts = host->one_of_many;
+	if (r == 0) {
+		view_add_fingerprint(&view, fingerprint);
+		add_targets(fleet, &view);
+	} else {
+		buffer_puts(fingerprint, err->message);
+	}
+	view_free(&view);
+	return r;
+}
+
+static size_t find_model(struct fleet *fleet, struct inventory *inventory,
+			 const struct buffer *fingerprint)
+{
+	const json_t *known =
+		json_object_getn(fleet->model_by_fingerprint, fingerprint->data, fingerprint->len);
+	size_t count = fleet->models.len / sizeof(struct model);
+	struct model model = { 0 };
+
+	if (known)
+		return (size_t)json_integer_value(known);
+	if (count < PARSED_MODELS_MAX)
+		model.inventory = inventory_ref(inventory);
+	else
+		model.text = json_dumps(inventory->json, JSON_COMPACT);
+	buffer_add(&fleet->models, &model, sizeof(model));
+	json_object_setn_new_nocheck(fleet->model_by_fingerprint, fingerprint->data,
+				     fingerprint->len, json_integer((json_int_t)count));
+	return count;
+}
+
+static int on_inventory(struct cli *cli, struct inventory *inventory, void *data)
+{
+	/* A program may bring a newer ROCm, which sees GPUs and settings that the node's ignores.
+	 */
+	static const struct rocm_files newest = { .release = ROCM(99, 0) };
+	struct fleet *fleet = data;
+	struct buffer fingerprint = { 0 };
+	struct fleet_host host;
+	struct error err;
+	int r = add_view(fleet, inventory, NULL, &fingerprint, &err);
+
 	if (r < 0 && !(cli->many_hosts && r == -ENODATA)) {
-		model_free(&model);
+		buffer_free(&fingerprint);
 		return cli_fail(r, &err);
 	}
-	model.error = r < 0 ? xstrdup(err.message) : NULL;
-	added = (struct fleet_host){ xstrdup(host->inventory->hostname), intern(fleet, &model) };
-	buffer_add(&fleet->hosts, &added, sizeof(added));
+	add_view(fleet, inventory, &newest, &fingerprint, &err);
+	host = (struct fleet_host){ xstrdup(inventory->hostname),
+				    find_model(fleet, inventory, &fingerprint) };
+	buffer_add(&fleet->hosts, &host, sizeof(host));
+	buffer_free(&fingerprint);
 	return EXIT_YES;
 }
 
-int fleet_load(struct fleet *fleet, struct cli *cli)
+int fleet_load(struct cli *cli, struct fleet **out)
 {
+	struct fleet *fleet = *out = xcalloc(1, sizeof(*fleet));
 	struct error err;
-	int r;
+	int r = source_job_params(cli, &fleet->params, &err);
 
-	*fleet = (struct fleet){ 0 };
-	r = source_job_params(cli, &fleet->params, &err);
-	return r < 0 ? cli_fail(r, &err) : source_each_host(cli, NULL, on_host, fleet);
+	fleet->model_by_fingerprint = json_object();
+	return r < 0 ? cli_fail(r, &err) : source_each_inventory(cli, NULL, on_inventory, fleet);
 }
 
 void fleet_free(struct fleet *fleet)
 {
-	records_foreach(struct model, model, fleet->models)
-		model_free((struct model *)model);
+	records_foreach(struct model, model, fleet->models) {
+		inventory_unref(model->inventory);
+		free(model->text);
+	}
 	records_foreach(struct fleet_host, host, fleet->hosts)
 		free(host->hostname);
 	buffer_free(&fleet->models);
 	buffer_free(&fleet->hosts);
+	buffer_free(&fleet->targets);
+	buffer_free(&fleet->own_targets);
+	json_decref(fleet->model_by_fingerprint);
 	json_decref(fleet->params);
+	free(fleet);
+}
+
+size_t fleet_host_count(const struct fleet *fleet)
+{
+	return fleet->hosts.len / sizeof(struct fleet_host);
+}
+
+const struct buffer *fleet_targets(const struct fleet *fleet)
+{
+	return &fleet->targets;
+}
+
+/* gfx90a comes before gfx1030, and after gfx908. */
+static bool comes_before(const char *a, const char *b)
+{
+	return strlen(a) != strlen(b) ? strlen(a) < strlen(b) : strcmp(a, b) < 0;
+}
+
+json_t *fleet_processors(const struct fleet *fleet)
+{
+	json_t *names = json_array();
+
+	records_foreach(struct target, target, fleet->own_targets) {
+		size_t position = 0;
+
+		while (position < json_array_size(names) &&
+		       comes_before(json_string_value(json_array_get(names, position)),
+				    target->processor))
+			position++;
+		json_array_insert_new(names, position, json_text(target->processor));
+	}
+	return names;
+}
+
+static json_t *judge_model(const struct fleet *fleet, const struct model *model,
+			   const struct program *program, struct part_report *report)
+{
+	struct inventory *inventory = NULL;
+	struct error err;
+	json_t *result;
+
+	if (model->inventory)
+		inventory = inventory_ref(model->inventory);
+	else if (inventory_new(json_loads(model->text, 0, NULL), &inventory, &err) < 0)
+		abort(); /* The text was written from an inventory that had passed the same checks.
+			  */
+	result = host_verdict(program, inventory, fleet->params, report);
+	inventory_unref(inventory);
+	return result;
+}
+
+int fleet_judge(const struct fleet *fleet, const struct program *program,
+		struct part_report *report, struct host_groups *groups)
+{
+	const struct model *models = (const struct model *)fleet->models.data;
+	size_t *group_of = xcalloc(fleet->models.len / sizeof(*models), sizeof(*group_of));
+	int code = EXIT_YES;
+	size_t judged = 0;
+
+	/* Models are numbered in the order of their first hosts. */
+	records_foreach(struct fleet_host, host, fleet->hosts) {
+		json_t *result;
+
+		if (host->model < judged) {
+			host_groups_join(groups, host->hostname, group_of[host->model]);
+			continue;
+		}
+		result = judge_model(fleet, &models[judged], program, report);
+		group_of[judged++] = host_groups_add(groups, host->hostname, result);
+		code = cli_worse(code, verdicts_judge(result));
+		json_decref(result);
+	}
+	free(group_of);
+	return code;
 }

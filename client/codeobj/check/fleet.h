@@ -1,29 +1,25 @@
-/*
- * The hosts to answer for, read before any binary. Hosts that would get the same answer for
- * every binary share a model, and only a model keeps its inventory.
+/* The hosts to answer for. Those that would get the same answer for every program are judged once.
  */
 #pragma once
 
+#include "client/codeobj/check/host.h"
 #include "client/common/cli.h"
-#include "proto/rocm/view.h"
+#include "client/common/host-groups.h"
 
-struct model {
-	struct inventory *inventory;
-	struct view view;
-	char *error; /* why its GPUs are not known, or NULL */
-};
+struct fleet;
 
-struct fleet_host {
-	char *hostname;
-	size_t model;
-};
-
-struct fleet {
-	json_t *params;
-	struct buffer models; /* of struct model */
-	struct buffer hosts;  /* of struct fleet_host */
-};
-
-/* Asks the daemon, or reads --from. Returns an exit code; fleet_free() follows in any case. */
-int fleet_load(struct fleet *fleet, struct cli *cli);
+/* Asks the daemon, or reads --from. Returns an exit code, and sets *out in any case. */
+int fleet_load(struct cli *cli, struct fleet **out);
 void fleet_free(struct fleet *fleet);
+
+size_t fleet_host_count(const struct fleet *fleet);
+
+/* A buffer of struct target: each GPU's own, and what an override makes of it. */
+const struct buffer *fleet_targets(const struct fleet *fleet);
+
+/* A new array with the processor of every kind of GPU, in natural order. */
+json_t *fleet_processors(const struct fleet *fleet);
+
+/* Adds each host to @groups, and returns the exit code. For @report, see host_verdict(). */
+int fleet_judge(const struct fleet *fleet, const struct program *program,
+		struct part_report *report, struct host_groups *groups);

@@ -1,0 +1,146 @@
+/* Like the loader, this goes by the segments, which a file has even without its section table. */
+#include "client/codeobj/program/dynamic.h"
+
+#include "client/codeobj/reader/elf.h"
+#include "proto/util/alloc.h"
+
+#include <stdlib.h>
+
+struct dynamic_parser {
+	struct dynamic *dynamic;
+	struct elf elf;
+	struct buffer tags;
+	struct span strings;
+	size_t text_bytes;
+};
+
+/* Appends the string at the start of @span, with its NUL. */
+static int read_string(struct dynamic_parser *parser, struct span span, struct buffer *out)
+{
+	char chunk[128];
+	size_t len = sizeof(chunk);
+
+	for (; len == sizeof(chunk); span = span_after(span, len)) {
+		int r = span_peek(span, chunk, sizeof(chunk));
+
+		if (r < 0)
+			return r;
+		len = strnlen(chunk, sizeof(chunk));
+		if (len >= span.size)
+			return span_corrupt(span, "a name in the dynamic section has no end");
+		parser->text_bytes += len + 1;
+		if (parser->text_bytes > DYNAMIC_TEXT_MAX)
+			return span_too_big(span, "its library names and search paths pass the "
+						  "limit of 1 MiB");
+		buffer_add(out, chunk, len);
+	}
+	buffer_putc(out, '\0');
+	return 0;
+}
+
+static int read_segment(struct dynamic_parser *parser, const Elf64_Phdr *segment)
+{
+	struct span file = parser->elf.span;
+
+	if (segment->p_type == PT_DYNAMIC && !parser->tags.len)
+		return span_load(file, segment->p_offset,
+				 segment->p_filesz - segment->p_filesz % sizeof(Elf64_Dyn),
+				 "the dynamic section", &parser->tags);
+	if (segment->p_type != PT_INTERP || !segment->p_filesz)
+		return 0;
+	parser->dynamic->is_program = true;
+	return read_string(parser, span_after(file, segment->p_offset), &parser->dynamic->needed);
+}
+
+/* The string table is given by the address at which it would be loaded. */
+static void find_strings(struct dynamic_parser *parser, uint64_t address)
+{
+	records_foreach(Elf64_Phdr, segment, parser->elf.segments)
+		if (segment->p_type == PT_LOAD && address >= segment->p_vaddr &&
+		    address - segment->p_vaddr < segment->p_filesz)
+			parser->strings = span_after(parser->elf.span, segment->p_offset + address -
+									       segment->p_vaddr);
+}
+
+static int replace_string(struct dynamic_parser *parser, struct span span, char **string)
+{
+	struct buffer text = { 0 };
+	int r = read_string(parser, span, &text);
+
+	free(*string);
+	*string = r < 0 ? NULL : xstrdup(text.data);
+	buffer_free(&text);
+	return r;
+}
+
+static int read_tag(struct dynamic_parser *parser, const Elf64_Dyn *tag)
+{
+	struct dynamic *dynamic = parser->dynamic;
+	struct span string = span_after(parser->strings, tag->d_un.d_val);
+
+	switch (tag->d_tag) {
+	case DT_NEEDED:
+		return read_string(parser, string, &dynamic->needed);
+	case DT_SONAME:
+		return replace_string(parser, string, &dynamic->soname);
+	case DT_RPATH:
+		return replace_string(parser, string, &dynamic->rpath);
+	case DT_RUNPATH:
+		return replace_string(parser, string, &dynamic->runpath);
+	case DT_FLAGS_1:
+		dynamic->no_default_path = tag->d_un.d_val & DF_1_NODEFLIB;
+		return 0;
+	default:
+		return 0;
+	}
+}
+
+static int read_tags(struct dynamic_parser *parser)
+{
+	uint64_t strings = 0;
+	int r = 0;
+
+	records_foreach(Elf64_Dyn, tag, parser->tags) {
+		if (tag->d_tag == DT_NULL)
+			parser->tags.len = (size_t)((const char *)tag - parser->tags.data);
+		if (tag->d_tag == DT_STRTAB)
+			strings = tag->d_un.d_ptr;
+	}
+	find_strings(parser, strings);
+	records_foreach(Elf64_Dyn, tag, parser->tags)
+		if (r == 0)
+			r = read_tag(parser, tag);
+	return r;
+}
+
+int dynamic_read(struct dynamic *dynamic, struct span span)
+{
+	struct dynamic_parser parser = { .dynamic = dynamic,
+					 .strings = span_after(span, span.size) };
+	Elf64_Ehdr header;
+	int r = span_peek(span, &header, sizeof(header));
+
+	*dynamic = (struct dynamic){ .machine = header.e_machine, .has_sections = header.e_shoff };
+	if (r == 0)
+		r = elf_open(&parser.elf, span, &header);
+	if (r == 0)
+		r = elf_read_segments(&parser.elf);
+	records_foreach(Elf64_Phdr, segment, parser.elf.segments)
+		if (r == 0)
+			r = read_segment(&parser, segment);
+	if (r == 0)
+		r = read_tags(&parser);
+	if (r < 0)
+		dynamic->needed.len = 0;
+	elf_close(&parser.elf);
+	buffer_free(&parser.tags);
+	return r;
+}
+
+void dynamic_free(struct dynamic *dynamic)
+{
+	free(dynamic->soname);
+	free(dynamic->rpath);
+	free(dynamic->runpath);
+	buffer_free(&dynamic->needed);
+}

@@ -1,0 +1,26 @@
+/* What a program or library asks of the dynamic loader. */
+#pragma once
+
+#include "client/codeobj/reader/input.h"
+
+/* Spack writes search paths of tens of KiB. This is for all of a file's strings together. */
+#define DYNAMIC_TEXT_MAX MIB
+
+/* A string that the file does not have is NULL. */
+struct dynamic {
+	uint16_t machine;
+	bool has_sections;
+	bool is_program;      /* it names an interpreter */
+	bool no_default_path; /* linked with -z nodefaultlib */
+	char *soname, *rpath, *runpath;
+	struct buffer needed; /* names that each end with a NUL, the interpreter first */
+};
+
+/* @span is a 64-bit little-endian ELF file. dynamic_free() follows even a failure. */
+int dynamic_read(struct dynamic *dynamic, struct span span);
+void dynamic_free(struct dynamic *dynamic);
+
+/* Walks a buffer of strings that each end with a NUL. */
+#define strings_foreach(item, buffer)                                                              \
+	for (const char *item = (buffer).data; (item) && (item) < (buffer).data + (buffer).len;    \
+	     (item) += strlen(item) + 1)
