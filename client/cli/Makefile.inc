@@ -6,7 +6,6 @@ gpuinfo_cli_SOURCES = \
 	client/cli/gpu-list.c client/cli/gpu-list.h \
 	client/cli/main.c \
 	client/cli/outline.c client/cli/outline.h \
-	client/cli/status-table.c client/cli/status-table.h \
 	client/cli/when.c client/cli/when.h \
 	client/cli/command/arch.c \
 	client/cli/command/clear.c \

@@ -1,16 +1,19 @@
-# What gpuinfo-cli shares with its helper, gpuinfo-codeobj.
+# What gpuinfo-cli shares with its helpers, gpuinfo-codeobj and gpuinfo-top.
 noinst_LIBRARIES += libcli.a
 libcli_a_SOURCES = \
 	client/common/cli.c client/common/cli.h \
+	client/common/columns.c client/common/columns.h \
 	client/common/csv.c client/common/csv.h \
 	client/common/display.c client/common/display.h \
 	client/common/groups.c client/common/groups.h \
 	client/common/host-groups.c client/common/host-groups.h \
 	client/common/hostlist.c client/common/hostlist.h \
 	client/common/paragraph.c client/common/paragraph.h \
+	client/common/process-columns.c client/common/process-columns.h \
 	client/common/report.c client/common/report.h \
 	client/common/saved.c client/common/saved.h \
 	client/common/source.c client/common/source.h \
+	client/common/status-columns.c client/common/status-columns.h \
 	client/common/table.c client/common/table.h \
 	client/common/value.c client/common/value.h \
 	client/common/verdicts.c client/common/verdicts.h

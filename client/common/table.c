@@ -98,18 +98,14 @@ void table_add_json(struct table *table, const json_t *value)
 
 void table_add_amount(struct table *table, const json_t *number, double unit, const char *format)
 {
-	if (json_is_number(number))
-		table_addf(table, format, json_number_value(number) / unit);
-	else
-		table_add(table, NULL);
+	value_add_amount(&table->cells, number, unit, format);
+	buffer_putc(&table->cells, '\0');
 }
 
 void table_add_bytes(struct table *table, const json_t *number)
 {
-	if (json_number_value(number) < 1 << 30)
-		table_add_amount(table, number, 1 << 20, "%.0f MiB");
-	else
-		table_add_amount(table, number, 1 << 30, "%.1f GiB");
+	value_add_bytes(&table->cells, number);
+	buffer_putc(&table->cells, '\0');
 }
 
 /* libsmartcols fails only when memory runs out. */

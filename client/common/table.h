@@ -33,10 +33,8 @@ void table_addf(struct table *table, const char *format, ...) PRINTF(2);
 void table_add_uint(struct table *table, uint64_t value);
 void table_add_json(struct table *table, const json_t *value);
 
-/* Adds a JSON number divided by @unit, in a @format for a double; or an empty cell. */
+/* These add a cell with the text of value_add_amount() and value_add_bytes(). */
 void table_add_amount(struct table *table, const json_t *number, double unit, const char *format);
-
-/* Adds a JSON number of bytes in MiB or GiB; or an empty cell. */
 void table_add_bytes(struct table *table, const json_t *number);
 
 /* Prints the table, in which an empty cell shows as "-", and frees it. */

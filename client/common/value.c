@@ -43,3 +43,17 @@ void value_add_at(struct buffer *out, const json_t *object, const char *key, siz
 		value_add_at(out, item, dot + 1, len - parent_len - 1);
 	}
 }
+
+void value_add_amount(struct buffer *out, const json_t *number, double unit, const char *format)
+{
+	if (json_is_number(number))
+		buffer_printf(out, format, json_number_value(number) / unit);
+}
+
+void value_add_bytes(struct buffer *out, const json_t *number)
+{
+	if (json_number_value(number) < 1 << 30)
+		value_add_amount(out, number, 1 << 20, "%.0f MiB");
+	else
+		value_add_amount(out, number, 1 << 30, "%.1f GiB");
+}

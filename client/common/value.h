@@ -13,3 +13,9 @@ void value_add_plain(struct buffer *out, const json_t *value);
  * member, and one such as "isas.name" lists that member of each element. Adds nothing if absent.
  */
 void value_add_at(struct buffer *out, const json_t *object, const char *key, size_t len);
+
+/* Adds a JSON number divided by @unit, in a @format for a double. Adds nothing if it is absent. */
+void value_add_amount(struct buffer *out, const json_t *number, double unit, const char *format);
+
+/* The same for a number of bytes, in MiB or GiB. */
+void value_add_bytes(struct buffer *out, const json_t *number);

@@ -1,7 +1,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/gpu-list.h"
+#include "client/common/process-columns.h"
 #include "client/common/report.h"
-#include "client/common/table.h"
 #include "proto/util/json.h"
 
 #include <errno.h>
@@ -33,55 +33,17 @@ static json_t *rows(const json_t *result)
 	return display_rows_by_gpu(json_object_get(result, "processes"));
 }
 
-static void add_row(struct table *table, const json_t *row)
-{
-	const json_t *user = json_object_get(row, "user"), *its_job = json_object_get(row, "job");
-	const char *kind = json_get_text(its_job, "kind"), *id = json_get_text(its_job, "id");
-
-	table_add_json(table, json_object_get(row, "index"));
-	table_add_json(table, json_object_get(row, "pid"));
-	table_add_json(table, user ? user : json_object_get(row, "uid"));
-	table_add_bytes(table, json_object_get(row, "vram_bytes"));
-	table_add_json(table, json_object_get(row, "cu_occupancy"));
-	table_add(table, json_get_bool(row, "ended") ? "(ended)" : json_get_text(row, "name"));
-	/* Docker and Podman also show, and take, the first 12 digits of a container's id. */
-	if (id && (json_is(its_job, "kind", "docker") || json_is(its_job, "kind", "podman")))
-		table_addf(table, "%s %.12s", kind, id);
-	else if (kind && id)
-		table_addf(table, "%s %s", kind, id);
-	else
-		table_add(table, NULL);
-}
-
-static void print_table(struct cli *cli, const json_t *uses)
-{
-	struct table *table = table_new();
-	const json_t *row;
-	size_t i;
-
-	table_add_column(table, "GPU", COLUMN_NUMBER);
-	table_add_column(table, "PID", COLUMN_NUMBER);
-	table_add_column(table, "USER", COLUMN_OPTIONAL);
-	table_add_column(table, "VRAM", COLUMN_NUMBER | COLUMN_OPTIONAL);
-	table_add_column(table, "CUS", COLUMN_NUMBER | COLUMN_OPTIONAL);
-	table_add_column(table, "NAME", COLUMN_OPTIONAL);
-	table_add_column(table, "JOB", COLUMN_OPTIONAL);
-	json_array_foreach(uses, i, row)
-		add_row(table, row);
-	table_print(table, &cli->out);
-}
-
 static void print(struct cli *cli, const json_t *result)
 {
 	json_int_t hidden = json_get_int(result, "hidden", 0);
 	json_t *uses = rows(result);
 
 	if (json_array_size(uses))
-		print_table(cli, uses);
+		columns_print(&cli->out, process_columns, PROCESS_COLUMN_COUNT, uses);
 	else if (isatty(STDOUT_FILENO))
 		display_note(cli, "no %sprocess is using a GPU", job || gpu ? "such " : "");
 	if (hidden)
-		display_note(cli, "processes whose user and job are hidden from you: %lld", hidden);
+		display_note(cli, PROCESSES_HIDDEN_FORMAT, hidden);
 	json_decref(uses);
 }
 

@@ -1,11 +1,11 @@
 #include "client/cli/commands.h"
 #include "client/cli/filter.h"
 #include "client/cli/outline.h"
-#include "client/cli/status-table.h"
 #include "client/cli/when.h"
 #include "client/common/csv.h"
 #include "client/common/report.h"
 #include "client/common/source.h"
+#include "client/common/status-columns.h"
 #include "proto/util/clock.h"
 #include "proto/util/json.h"
 #include "proto/util/log.h"
@@ -40,7 +40,7 @@ static void print(struct cli *cli, const json_t *result)
 	} else if (filter.fields) {
 		filter_print_fields(&filter, gpus, &cli->out);
 	} else {
-		status_table_add(&cli->out, gpus);
+		columns_print(&cli->out, status_columns, STATUS_COLUMN_COUNT, gpus);
 	}
 }
 
@@ -107,7 +107,7 @@ static int make_params(const struct cli *cli, json_t **params, struct error *err
 	json_object_update_new(*params, view);
 	/* Parsing is most of the time, so ask for no more than will be shown. */
 	if (!cli->json && !cli->csv && !filter.fields && !show_long)
-		json_put(*params, "fields", json_string(STATUS_TABLE_FIELDS));
+		json_put(*params, "fields", json_string(STATUS_COLUMN_FIELDS));
 	/* No two rounds should show the same readings. */
 	if (max_age_ms < 0 && interval_ms > 0)
 		max_age_ms = interval_ms < 2000 ? interval_ms / 2 : 1000;
