@@ -51,22 +51,18 @@ static bool override_suits(const char *processor, const struct view_gpu *cured,
 	       kinship_of(processor, own) <= KINSHIP_RELATIVE;
 }
 
+/* The mask is made of GPUs that the job sees now, so that it shows none that are not the job's. */
 static void find_mask(const struct question *q, const char *processor, struct cures *out)
 {
-	struct buffer mask = { 0 };
+	size_t len = 0, room = sizeof(out->override_mask);
 	bool needed = false;
 
-	for (size_t i = 0; i < q->view.opened_count; i++) {
-		const struct view_gpu *other = &q->view.opened[i];
-
-		if (!override_suits(processor, &q->gpu, other))
-			needed = true;
-		else if (mask.len + sizeof(",4294967295") <= sizeof(out->override_mask))
-			buffer_printf(&mask, "%s%u", mask.len ? "," : "", other->rocr_index);
-	}
-	if (needed)
-		memcpy(out->override_mask, mask.data, mask.len);
-	buffer_free(&mask);
+	for (size_t i = 0; i < q->view.opened_count; i++)
+		needed |= !override_suits(processor, &q->gpu, &q->view.opened[i]);
+	for (size_t i = 0; needed && i < q->view.count && len + sizeof(",4294967295") < room; i++)
+		if (override_suits(processor, &q->gpu, &q->view.gpus[i]))
+			len += (size_t)snprintf(out->override_mask + len, room - len, "%s%u",
+						len ? "," : "", q->view.gpus[i].rocr_index);
 }
 
 static void find_override(const struct question *q, struct cures *out)
@@ -178,8 +174,8 @@ static void explain_override(const struct cures *cures, struct buffer *out)
 		      cures->override);
 	if (*cures->override_mask)
 		buffer_printf(out,
-			      " and ROCR_VISIBLE_DEVICES=%s, which hides the GPUs that the "
-			      "override would break",
+			      " and ROCR_VISIBLE_DEVICES=%s as the only mask, to hide the GPUs "
+			      "that the override would break",
 			      cures->override_mask);
 	if (cures->override_unofficial)
 		buffer_puts(out, " (unofficial: some kernels may fail)");

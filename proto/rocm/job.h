@@ -17,7 +17,7 @@ enum policy {
 /* A zeroed struct is a job with no special settings. It points into the params. */
 struct job {
 	const json_t *caller; /* NULL to answer for the node */
-	enum feature xnack;   /* what it asks for */
+	enum feature xnack;   /* the setting that the job asks for */
 	const char *override; /* the param, which outranks the caller's environment */
 	enum policy policy;
 	unsigned int release; /* 0 for the node's runtime */

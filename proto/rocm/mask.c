@@ -22,12 +22,6 @@ struct dialect {
 	bool skips_repeats;
 };
 
-/* A ROCm of unknown release is one that a job brings, and is taken to be recent. */
-static bool is_since(const struct view *view, unsigned int release)
-{
-	return !view->runtime.release || view->runtime.release >= release;
-}
-
 static const char *uuid_at(const struct view *view, size_t position)
 {
 	const char *uuid = json_get_text(view->gpus[position].gpu->json, "uuid");
@@ -67,7 +61,8 @@ static long rocr_resolve(const struct view *view, char *token)
 
 static long hip_resolve(const struct view *view, char *token)
 {
-	bool by_uuid = text_after(token, "GPU-") && is_since(view, HIP_TAKES_UUIDS);
+	bool by_uuid =
+		text_after(token, "GPU-") && runtime_is_since(&view->runtime, HIP_TAKES_UUIDS);
 	uint64_t index;
 
 	for (size_t i = 0; by_uuid && i < view->count; i++)
@@ -127,7 +122,7 @@ void mask_apply_hip(struct view *view)
 	array_foreach(name, names) {
 		const char *mask = job_getenv(&view->job, *name);
 
-		if (!mask || (!*mask && !is_since(view, HIP_HEEDS_EMPTY_MASK)))
+		if (!mask || (!*mask && !runtime_is_since(&view->runtime, HIP_HEEDS_EMPTY_MASK)))
 			continue;
 		view->count = view->visible_count;
 		apply(view, &hip, *name);

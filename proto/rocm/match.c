@@ -42,7 +42,7 @@ enum support match_finds_family(const struct view *view, const struct view_gpu *
 	if (!family || view->route != ROUTE_BUNDLE)
 		return support_if(family);
 	/* HIP 6.4 has a list of each family's members, which is older than these two. */
-	if (release < ROCM(7, 0))
+	if (!runtime_is_since(&view->runtime, ROCM(7, 0)))
 		return support_if(!text_has_word("gfx1152 gfx1153", " ", gpu->target.processor));
 	/* Later ones ask for gfx906's family with a sramecc setting, which that family lacks. */
 	if (gpu->target.sramecc && processor_by_name(family) && !processor_has(family, HAS_SRAMECC))

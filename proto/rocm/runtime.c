@@ -43,7 +43,7 @@ void runtime_from_files(const json_t *node, const struct rocm_files *files, stru
 		.source = RUNTIME_BUNDLED,
 		.release = release,
 		.code_object_versions = release ? (2U << newest) - (1U << 2) : 0,
-		.generic_targets = release >= GENERIC_RELEASE,
+		.generic_targets = !release || release >= GENERIC_RELEASE,
 		.spirv = release && release < SPIRV_RELEASE ? SUPPORT_NO : files->spirv,
 		.kpack = files->kpack ? files->kpack : release_reads_kpack(release, false),
 		.processors = files->processors,

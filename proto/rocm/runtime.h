@@ -41,6 +41,12 @@ void runtime_from_files(const json_t *node, const struct rocm_files *files, stru
 /* Adds to an inventory's "runtime" what runtime_from_node() reads, but for its "processors". */
 void runtime_record(const struct rocm_files *files, json_t *node);
 
+/* Whether it is of @release or later. One of unknown release is taken to be recent. */
+static inline bool runtime_is_since(const struct runtime *runtime, unsigned int release)
+{
+	return !runtime->release || runtime->release >= release;
+}
+
 /* Whether the HSA runtime knows @processor; whether HIP does, given that; and both in one. */
 enum support runtime_hsa_knows(const struct runtime *runtime, const char *processor);
 enum support runtime_hip_knows(const struct runtime *runtime, const char *processor,

@@ -12,7 +12,7 @@
 
 #define MI210_VIRTUAL_FUNCTION 0x7410
 
-/* The runtime would start with no GPU at all. */
+/* Empties the view and yields false, for when the runtime would start with no GPU at all. */
 #define no_gpus(view, ...) ((view)->count = 0, error_set(&(view)->why_empty, false, __VA_ARGS__))
 
 /* Starts looking where the last hit was, since both lists are nearly always sorted. */

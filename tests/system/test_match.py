@@ -126,6 +126,8 @@ def test_advice_to_override_spares_the_other_gpus(served):
     assert len(match(daemon, "gfx1030", verdict="yes", env=advice)) == 2
     gpus = match(daemon, "gfx1030", verdict="no", env={"ROCR_VISIBLE_DEVICES": "1,2"})
     assert "=10.3.0" in gpus[0]["reason"] and "VISIBLE" not in gpus[0]["reason"]
+    (gpu,) = match(daemon, "gfx1030", verdict="no", env={"HIP_VISIBLE_DEVICES": "0"})
+    assert "ROCR_VISIBLE_DEVICES=1 as the only mask" in gpu["reason"]
 
 
 def test_no_xnack_on_a_virtual_function(lab):

@@ -2,14 +2,15 @@
 
 #include "proto/util/log.h"
 
-static struct inspection shared;
+/* The options point into this, and so it is static. */
+static struct inspection state;
 
 static const struct option_spec options[] = {
-	{ "kernels", NULL, "list each code object's kernels", .flag = &shared.kernels },
-	{ "args", NULL, "list the kernels with their arguments", .flag = &shared.args },
-	{ "metadata", NULL, "print the whole metadata, as JSON", .flag = &shared.metadata },
+	{ "kernels", NULL, "list each code object's kernels", .flag = &state.kernels },
+	{ "args", NULL, "list the kernels with their arguments", .flag = &state.args },
+	{ "metadata", NULL, "print the whole metadata, as JSON", .flag = &state.metadata },
 	{ "unpack", NULL, "read large compressed bundles beyond their labels",
-	  .flag = &shared.unpack },
+	  .flag = &state.unpack },
 	{ 0 },
 };
 
@@ -81,24 +82,24 @@ static int run(struct cli *cli)
 
 	if (!require_files(cli, "inspect"))
 		return EXIT_USAGE;
-	if (shared.metadata && cli->csv) {
+	if (state.metadata && cli->csv) {
 		log_error("metadata is not a table; leave out --csv to get it as JSON");
 		return EXIT_USAGE;
 	}
-	cli->json |= shared.metadata;
+	cli->json |= state.metadata;
 	if (cli->json)
 		printer = &json_printer;
-	shared.cli = cli;
-	shared.kernels |= shared.args;
-	shared.unpack |= shared.kernels || shared.metadata;
+	state.cli = cli;
+	state.kernels |= state.args;
+	state.unpack |= state.kernels || state.metadata;
 	for (char **path = cli->operands; *path; path++) {
-		shared.path = *path;
-		code = cli_worse(code, inspect_file(&shared, printer));
+		state.path = *path;
+		code = cli_worse(code, inspect_file(&state, printer));
 	}
 	if (printer->end)
-		printer->end(&shared);
-	metadata_free(&shared.notes);
-	buffer_free(&shared.scratch);
+		printer->end(&state);
+	metadata_free(&state.notes);
+	buffer_free(&state.scratch);
 	return code;
 }
 

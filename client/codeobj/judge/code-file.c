@@ -36,6 +36,7 @@ struct preload {
 	struct code_file *file;
 	const struct target *gpus;
 	size_t gpu_count;
+	bool headers_only;
 	bool too_large; /* to be read in full */
 
 	pthread_mutex_t lock; /* for the rest, and for the file's failure and messages */
@@ -69,11 +70,19 @@ static bool is_wanted(const struct preload *preload, size_t position)
 	return false;
 }
 
-static int read_object(struct code_file *file, struct reader *reader, size_t position)
+static int read_object(const struct preload *preload, struct reader *reader, size_t position)
 {
+	struct code_file *file = preload->file;
 	struct code_object *object = &file->binary.objects[position];
-	int r = metadata_load(&reader->metadata, reader->binary, object);
+	int r = object_identify(reader->binary, object);
 
+	if (r == 0 && preload->headers_only && !object_has_new_processor(object)) {
+		file->summaries[position] =
+			summary_like(&(struct summary){ .has_metadata = true }, &object->target);
+		return 0;
+	}
+	if (r == 0)
+		r = metadata_load(&reader->metadata, reader->binary, object);
 	if (r < 0)
 		return r;
 	file->summaries[position] = xcalloc(1, sizeof(struct summary));
@@ -106,11 +115,11 @@ static int read_or_infer(const struct preload *preload, struct reader *reader,
 
 	if (!preload->too_large || !bundle->packed || object == first ||
 	    object->format != FORMAT_UNREAD || object->span.offset < SMALL_STREAM_BYTES)
-		return read_object(file, reader, position);
+		return read_object(preload, reader, position);
 	if (!file->summaries[bundle->first])
-		r = read_object(file, reader, bundle->first);
+		r = read_object(preload, reader, bundle->first);
 	if (r < 0 || !can_speak_for(first, object))
-		return r < 0 ? r : read_object(file, reader, position);
+		return r < 0 ? r : read_object(preload, reader, position);
 	object->format = first->format;
 	object->version = first->version;
 	object->header = first->header;
@@ -137,10 +146,10 @@ static int read_bundle(const struct preload *preload, struct reader *reader, str
 	 */
 	for (size_t i = bundle->first; r == 0 && !has_kernel_list && i < end; i++) {
 		if (!file->summaries[i])
-			r = read_object(file, reader, i);
+			r = read_object(preload, reader, i);
 		has_kernel_list = file->binary.objects[i].format == FORMAT_HSA;
 	}
-	if (r == 0 && is_small_stream(bundle->packed))
+	if (r == 0 && !preload->headers_only && is_small_stream(bundle->packed))
 		r = packed_input_verify(bundle->packed);
 	return r;
 }
@@ -195,13 +204,20 @@ static uint64_t unpacked_size(const struct binary *binary)
 	return total;
 }
 
-void code_file_preload(struct code_file *file, const struct target *gpus, size_t count)
+static void preload_file(struct code_file *file, const struct target *gpus, size_t count,
+			 bool headers_only)
 {
-	struct preload preload = { file, gpus, count, .lock = PTHREAD_MUTEX_INITIALIZER,
-				   .failed_bundle = SIZE_MAX };
+	struct preload preload = {
+		.file = file,
+		.gpus = gpus,
+		.gpu_count = count,
+		.headers_only = headers_only,
+		.too_large = unpacked_size(&file->binary) > READ_IN_FULL_BYTES_MAX,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.failed_bundle = SIZE_MAX,
+	};
 	size_t bundles = file->failure ? 0 : file->binary.bundle_count;
 
-	preload.too_large = unpacked_size(&file->binary) > READ_IN_FULL_BYTES_MAX;
 	if (file->binary.input->size >= THREADED_BYTES_MIN)
 		parallel_for(bundles, preload_bundle, &preload);
 	else
@@ -216,6 +232,16 @@ void code_file_preload(struct code_file *file, const struct target *gpus, size_t
 		free(reader);
 	}
 	binary_stop_reading(&file->binary);
+}
+
+void code_file_preload(struct code_file *file, const struct target *gpus, size_t count)
+{
+	preload_file(file, gpus, count, false);
+}
+
+void code_file_preload_headers(struct code_file *file, const struct target *gpus, size_t count)
+{
+	preload_file(file, gpus, count, true);
 }
 
 struct code_file *code_file_open_input(const struct input *input)

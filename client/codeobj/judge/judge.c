@@ -36,7 +36,7 @@ static bool is_unneeded(const struct view *view, const struct view_gpu *gpu,
 	return outcome->lost && outcome->registered && outcome->kernels &&
 	       !outcome->kernels->kernel_count && gpu->known == SUPPORT_YES &&
 	       !outcome->finding.cures.unset_override &&
-	       view->runtime.release >= SEPARATE_BUNDLES_RELEASE;
+	       runtime_is_since(&view->runtime, SEPARATE_BUNDLES_RELEASE);
 }
 
 static void add_lost_kernels(struct judgement *judgement, const struct summary *summary)

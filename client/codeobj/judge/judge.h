@@ -9,7 +9,7 @@ struct judgement {
 	enum verdict verdict;
 	struct buffer reason; /* without the cures */
 	struct cures cures;   /* for the first bundle that fares worst */
-	/* It has no GPU code, which is an unknown, or none with kernels, which is a yes. */
+	/* It has no GPU code (an unknown), or only unneeded bundles without kernels (a yes). */
 	bool no_code;
 	bool needs_device_package; /* it uses kpack archives, and there is none for the GPU */
 

@@ -65,7 +65,7 @@ static int read_stripped(struct summary *summary, const struct metadata *metadat
 		tables += section->sh_type == SHT_STRTAB && !(section->sh_flags & SHF_ALLOC);
 	summary->stripped = tables < 2;
 	elf_close(&elf);
-	return object_blame(metadata->binary, object, r);
+	return object_prefix_error(metadata->binary, object, r);
 }
 
 int summary_read(struct summary *summary, const struct metadata *metadata)

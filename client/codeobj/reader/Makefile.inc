@@ -20,7 +20,7 @@ libcodeobj_a_SOURCES = \
 	client/codeobj/reader/packed.c client/codeobj/reader/packed.h \
 	client/codeobj/reader/pal.c \
 	client/codeobj/reader/share.c \
-	client/codeobj/reader/walk.h \
+	client/codeobj/reader/walk.c client/codeobj/reader/walk.h \
 	client/codeobj/reader/yaml.c
 libcodeobj_a_CPPFLAGS = $(AM_CPPFLAGS) $(ZSTD_CFLAGS) $(ZLIB_CFLAGS) $(YAML_CFLAGS) $(MPACK_CFLAGS)
 

@@ -148,7 +148,7 @@ int bundle_verify(const struct binary *binary, const struct bundle *bundle);
 int object_identify(struct binary *binary, struct code_object *object);
 
 /* Names @object in the message of the failure @code, if that is one. Returns @code. */
-int object_blame(struct binary *binary, const struct code_object *object, int code);
+int object_prefix_error(struct binary *binary, const struct code_object *object, int code);
 
 bool object_is_elf(const struct code_object *object);
 

@@ -110,7 +110,7 @@ static int open_packed(struct walk *walk, struct span span, const struct packed_
 				sizes[header->version], out);
 }
 
-/* The labels are at the front. The code objects' own headers cost unpacking nearly all of it. */
+/* The labels are at the front, but reaching the code objects means unpacking nearly all of it. */
 static int read_packed_entries(struct walk *walk, const struct bundle *bundle)
 {
 	struct span unpacked = span_of(&bundle->packed->input);

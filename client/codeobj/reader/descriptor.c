@@ -81,7 +81,7 @@ static int visit_symbol(const struct elf *elf, const Elf64_Sym *symbol, const ch
 		return span_corrupt(elf->span, "an ELF symbol has no valid name");
 	properties_clear(kernel_properties, &kernel);
 	kernel.name = (struct slice){ name, strlen(name) };
-	r = input_charge(elf->span.input, kernel.name.len);
+	r = input_count_read(elf->span.input, kernel.name.len);
 	if (r < 0 || (!v2 && !names_descriptor(kernel.name)))
 		return r;
 	r = (v2 ? describe_v2 : describe)(elf, symbol, &kernel);
@@ -120,7 +120,8 @@ static int visit_symbols(const struct elf *elf, const struct kernel_visitor *vis
 	return r;
 }
 
-/* From a copy in memory, because symbols lead back and forth and the input may be a stream. */
+/* This reads a copy in memory, because symbols lead back and forth and the input may be a stream.
+ */
 int descriptors_visit(const struct code_object *object, const struct kernel_visitor *visitor)
 {
 	struct buffer copy = { 0 };

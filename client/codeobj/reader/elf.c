@@ -9,7 +9,7 @@ bool elf_is_64_bit_little_endian(const Elf64_Ehdr *header)
 	return header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_ident[EI_DATA] == ELFDATA2LSB;
 }
 
-static int claim(struct elf *elf, uint64_t offset, uint64_t size, const char *what)
+static int check_range(struct elf *elf, uint64_t offset, uint64_t size, const char *what)
 {
 	int r = size ? span_slice(elf->span, offset, size, what, NULL) : 0;
 
@@ -23,18 +23,18 @@ int elf_open(struct elf *elf, struct span span, const Elf64_Ehdr *header)
 	int r;
 
 	*elf = (struct elf){ .span = span, .header = *header };
-	r = claim(elf, 0, sizeof(*header), "the ELF header");
+	r = check_range(elf, 0, sizeof(*header), "the ELF header");
 	if (r < 0)
 		return r;
 	if ((header->e_phnum && header->e_phentsize != sizeof(Elf64_Phdr)) ||
 	    (header->e_shoff && header->e_shentsize != sizeof(Elf64_Shdr)))
 		return span_corrupt(span, "the ELF header gives a wrong size for table entries");
-	r = claim(elf, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr),
-		  "the ELF segment table");
+	r = check_range(elf, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr),
+			"the ELF segment table");
 	if (r < 0 || !header->e_shoff)
 		return r;
-	return claim(elf, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr),
-		     "the ELF section table");
+	return check_range(elf, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr),
+			   "the ELF section table");
 }
 
 void elf_close(struct elf *elf)
@@ -53,7 +53,8 @@ int elf_read_segments(struct elf *elf)
 		      "the ELF segment table", &elf->segments);
 	records_foreach(Elf64_Phdr, segment, elf->segments)
 		if (r == 0)
-			r = claim(elf, segment->p_offset, segment->p_filesz, "an ELF segment");
+			r = check_range(elf, segment->p_offset, segment->p_filesz,
+					"an ELF segment");
 	return r;
 }
 
@@ -78,7 +79,8 @@ int elf_read_sections(struct elf *elf)
 			      MIN(first.sh_size, UINT32_MAX) * sizeof(first), what, &elf->sections);
 	records_foreach(Elf64_Shdr, section, elf->sections)
 		if (r == 0 && has_bytes(section))
-			r = claim(elf, section->sh_offset, section->sh_size, "an ELF section");
+			r = check_range(elf, section->sh_offset, section->sh_size,
+					"an ELF section");
 	return r;
 }
 

@@ -10,7 +10,7 @@
 /* Moves the start of @span to the next magic, or to its end. */
 static int skip_to_magic(struct span *span)
 {
-	/* Little at first, since the next may be near. */
+	/* The first reads are short, since the next code object may be near. */
 	for (size_t most = 256; span->size >= MAGIC_LEN; most = MIN(most * 2, 65536)) {
 		char chunk[65536];
 		size_t len = MIN(most, span->size);

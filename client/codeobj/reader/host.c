@@ -111,7 +111,7 @@ static int read_data(struct host *host, const Elf64_Shdr *section, const char *n
 	return walk_embedded(host->walk, elf_section_span(&host->elf, section));
 }
 
-static int notice_unreadable(struct host *host, UNUSED const Elf64_Shdr *section, const char *name)
+static int report_unsupported(struct host *host, UNUSED const Elf64_Shdr *section, const char *name)
 {
 	if (text_after(name, ".gnu.offload_lto_"))
 		binary_unsupported(host->walk->binary,
@@ -124,7 +124,7 @@ static int notice_unreadable(struct host *host, UNUSED const Elf64_Shdr *section
 	return 0;
 }
 
-static int gather(struct host *host, enum container container, section_reader *reader)
+static int collect_bundle(struct host *host, enum container container, section_reader *reader)
 {
 	int r;
 
@@ -150,11 +150,11 @@ static int read_sections(struct host *host)
 	if (r == 0 && binary->uses_kpack && !binary->kpack.bundle_count)
 		r = span_corrupt(host->elf.span, "it names kpack archives, but no bundle in them");
 	if (r == 0)
-		r = gather(host, CONTAINER_BUNDLE_SECTIONS, read_bundle_section);
+		r = collect_bundle(host, CONTAINER_BUNDLE_SECTIONS, read_bundle_section);
 	if (r == 0)
-		r = gather(host, CONTAINER_EMBEDDED, read_data);
+		r = collect_bundle(host, CONTAINER_EMBEDDED, read_data);
 	if (r == 0 && binary->object_count == known)
-		r = each_section(host, notice_unreadable);
+		r = each_section(host, report_unsupported);
 	return r;
 }
 

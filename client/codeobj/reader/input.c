@@ -92,7 +92,7 @@ struct input *input_copy(const struct input *input, struct error *err)
 	return copy;
 }
 
-int input_charge(struct input *input, uint64_t len)
+int input_count_read(struct input *input, uint64_t len)
 {
 	input->bytes_read += len;
 	if (input->bytes_read / INPUT_PASSES_MAX > input->size + MIB / 4)
@@ -125,7 +125,7 @@ int span_read(struct span span, uint64_t offset, void *out, size_t len, const ch
 	int r = span_slice(span, offset, len, what, NULL);
 
 	if (r == 0)
-		r = input_charge(span.input, len);
+		r = input_count_read(span.input, len);
 	if (r < 0 || !len)
 		return r;
 	return span.input->read(span.input, span.offset + offset, out, len);
@@ -145,7 +145,7 @@ int span_load(struct span span, uint64_t offset, uint64_t size, const char *what
 	if (r == 0 && out->len + size > INPUT_LOAD_MAX)
 		return span_too_big(span, "%s is larger than the limit of %" PRIu64 " MiB", what,
 				    INPUT_LOAD_MAX / MIB);
-	/* In pieces, because compressed data may not hold what it declares. */
+	/* Memory grows piece by piece, because compressed data may hold less than it declares. */
 	for (uint64_t done = 0; r == 0 && done < size; done += MIB) {
 		size_t len = MIN(MIB, size - done);
 
@@ -157,7 +157,7 @@ int span_load(struct span span, uint64_t offset, uint64_t size, const char *what
 
 int span_skip_zeros(struct span *span)
 {
-	/* Little at first, since there may be no padding at all. */
+	/* The first reads are short, since there may be no padding at all. */
 	for (size_t len = 8; span->size; len = MIN(len * 8, 4096)) {
 		char bytes[4096];
 		size_t zeros = 0;

@@ -17,7 +17,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are read stra
 
 #define MIB (UINT64_C(1) << 20)
 
-/* No honest layout has its bytes read this often. One that does would take quadratic time. */
+/* Only parts that overlap make a file be read this many times, which would take quadratic time. */
 #define INPUT_PASSES_MAX 32
 
 /* The most that is held in memory of one table or set of notes. hipBLASLt's take tens of MiB. */
@@ -59,7 +59,7 @@ int file_input_open(struct file_input *file, const char *path, struct error *err
 struct input *input_copy(const struct input *input, struct error *err);
 
 /* Counts @len bytes against INPUT_PASSES_MAX. */
-int input_charge(struct input *input, uint64_t len);
+int input_count_read(struct input *input, uint64_t len);
 
 /* A range that is known to lie inside its input. Each @what names a thing for messages. */
 struct span {

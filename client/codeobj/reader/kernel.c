@@ -184,7 +184,7 @@ static bool read_kernel_pair(struct reader *reader)
 }
 
 /* HiddenGlobalOffsetX becomes hidden_global_offset_x. @out has room, so it does not move. */
-static void respell(struct slice *word, struct buffer *out)
+static void to_snake_case(struct slice *word, struct buffer *out)
 {
 	size_t start = out->len;
 
@@ -201,7 +201,7 @@ static void respell(struct slice *word, struct buffer *out)
 }
 
 /* v2 gives alignments in place of offsets. */
-static void modernize_args(struct reader *reader, struct argument *args, size_t count)
+static void convert_v2_args(struct reader *reader, struct argument *args, size_t count)
 {
 	uint64_t end = 0;
 	size_t letters = 0;
@@ -211,8 +211,8 @@ static void modernize_args(struct reader *reader, struct argument *args, size_t 
 	reader->spellings.len = 0;
 	buffer_reserve(&reader->spellings, letters * 2);
 	for (struct argument *arg = args; arg < args + count; arg++) {
-		respell(&arg->kind, &reader->spellings);
-		respell(&arg->address_space, &reader->spellings);
+		to_snake_case(&arg->kind, &reader->spellings);
+		to_snake_case(&arg->address_space, &reader->spellings);
 		if (end != NOT_GIVEN && arg->align && arg->align != NOT_GIVEN)
 			arg->offset = roundup(end, arg->align);
 		end = arg->offset == NOT_GIVEN || arg->size == NOT_GIVEN ? NOT_GIVEN
@@ -240,7 +240,7 @@ static bool read_kernel(struct reader *reader)
 		kernel->args = args;
 		kernel->arg_count = reader->args.len / sizeof(*args);
 		if (reader->yaml)
-			modernize_args(reader, args, kernel->arg_count);
+			convert_v2_args(reader, args, kernel->arg_count);
 	}
 	reader->visitor->on_kernel(kernel, reader->visitor->context);
 	return true;
@@ -271,7 +271,8 @@ int kernels_visit(const struct metadata *metadata, const struct kernel_visitor *
 	if (object->format != FORMAT_HSA || object->version > CODE_OBJECT_VERSION_MAX)
 		return 0;
 	if (!metadata->documents.len)
-		return object_blame(metadata->binary, object, descriptors_visit(object, visitor));
+		return object_prefix_error(metadata->binary, object,
+					   descriptors_visit(object, visitor));
 	records_foreach(struct msgpack, document, metadata->documents) {
 		reader.pack = *document;
 		ok = ok && msgpack_next(&reader.pack, &map) && map.type == TOKEN_MAP;

@@ -58,8 +58,7 @@ static bool skip_value(struct msgpack *pack)
 static int add_payload(struct archive *archive, struct span payload)
 {
 	if (archive->payloads.len == BINARY_OBJECTS_MAX * sizeof(payload))
-		return span_too_big(payload, "has more code objects than the limit of %d",
-				    BINARY_OBJECTS_MAX);
+		return too_many_objects(payload);
 	buffer_add(&archive->payloads, &payload, sizeof(payload));
 	return 0;
 }
@@ -120,10 +119,9 @@ static int read_entry(struct archive *archive, struct msgpack *pack, const struc
 	    !skip_value(pack))
 		return malformed(archive);
 	if (entry.position == BINARY_OBJECTS_MAX)
-		return span_too_big(archive->span, "has more code objects than the limit of %d",
-				    BINARY_OBJECTS_MAX);
+		return too_many_objects(archive->span);
 	/* Each entry gets a copy of the name, which the table has only once. */
-	r = input_charge(archive->span.input, name->count);
+	r = input_count_read(archive->span.input, name->count);
 	if (r < 0)
 		return r;
 	entry.span = ((const struct span *)archive->payloads.data)[ordinal];

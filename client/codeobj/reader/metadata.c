@@ -34,7 +34,7 @@ static int find_documents(struct metadata *metadata)
 			r = msgpack_from_yaml(note.bytes, note.len, &metadata->converted,
 					      &metadata->binary->err);
 	}
-	/* Only now has that buffer stopped moving. */
+	/* That buffer moves as it grows, so pointers into it are taken only now. */
 	rest = msgpack_of(buffer_text(&metadata->converted), metadata->converted.len);
 	for (const char *start = rest.at;
 	     r == 0 && msgpack_next(&rest, &token) && msgpack_skip(&rest, &token); start = rest.at)
@@ -58,7 +58,7 @@ int metadata_load(struct metadata *metadata, struct binary *binary, struct code_
 	if (r == 0)
 		r = find_documents(metadata);
 	elf_close(&elf);
-	return object_blame(binary, object, r);
+	return object_prefix_error(binary, object, r);
 }
 
 void metadata_free(struct metadata *metadata)
@@ -70,8 +70,9 @@ void metadata_free(struct metadata *metadata)
 
 int metadata_malformed(const struct metadata *metadata)
 {
-	return object_blame(metadata->binary, metadata->object,
-			    span_corrupt(metadata->object->span, "the metadata is malformed"));
+	return object_prefix_error(
+		metadata->binary, metadata->object,
+		span_corrupt(metadata->object->span, "the metadata is malformed"));
 }
 
 bool metadata_target(const struct metadata *metadata, struct target *out)

@@ -43,7 +43,10 @@ static inline struct msgpack msgpack_of(const char *bytes, size_t len)
 /* All of these return false for bytes that are malformed or end too soon. */
 bool msgpack_next_any(struct msgpack *pack, struct token *token);
 
-/* Nine tokens in ten are short strings and small numbers, and a library has millions. */
+/*
+ * Reads the next token. Short strings, small numbers and small maps are decoded here, and the rest
+ * by libmpack. A library has millions of them, and without this `check` takes over twice as long.
+ */
 static inline bool msgpack_next(struct msgpack *pack, struct token *token)
 {
 	unsigned int tag = pack->end - pack->at > 32 ? (unsigned char)*pack->at : 0xff;

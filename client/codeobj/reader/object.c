@@ -53,7 +53,7 @@ const struct target *object_target(const struct code_object *object)
 	return *object->label.processor ? &object->label : NULL;
 }
 
-int object_blame(struct binary *binary, const struct code_object *object, int code)
+int object_prefix_error(struct binary *binary, const struct code_object *object, int code)
 {
 	if (code == -EBADMSG && binary->bundles[object->bundle].container != CONTAINER_NONE)
 		error_format(&binary->err, "bundle %zu%s%.80s: %s", object->bundle,
@@ -143,7 +143,8 @@ static int identify_elf(struct binary *binary, struct code_object *object, struc
 {
 	int r = elf_open(elf, object->span, &object->header);
 
-	/* In a compressed stream, a visit to the tables would cost a restart to get back. */
+	/* The tables are at the end, and going back from there would restart a compressed stream.
+	 */
 	if (r == 0 && !object_stream(binary, object)) {
 		r = elf_read_segments(elf);
 		if (r == 0)
@@ -215,5 +216,5 @@ int object_identify(struct binary *binary, struct code_object *object)
 		r = identify(binary, object);
 	if (r < 0)
 		object->format = FORMAT_UNREAD;
-	return object_blame(binary, object, r);
+	return object_prefix_error(binary, object, r);
 }

@@ -116,7 +116,7 @@ static int advance(struct packed_input *packed)
 			unpacked > packed->input.size ? "more" : "less", packed->input.size);
 	if (!unpacker->ended && !unpacker->in.size && !unpacker->out.pos)
 		return span_corrupt(packed->source, "compressed data ends too soon");
-	return input_charge(&packed->input, unpacker->out.pos);
+	return input_count_read(&packed->input, unpacker->out.pos);
 }
 
 static int advance_or_forget(struct packed_input *packed)

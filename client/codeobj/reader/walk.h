@@ -39,6 +39,11 @@ bool walk_unpacks_now(struct walk *walk, uint64_t unpacked_size);
 
 /* Starts a bundle, which takes the objects added next. One that gets none is dropped. */
 struct bundle *walk_add_bundle(struct walk *walk, enum container container);
+void walk_drop_empty_bundle(struct walk *walk);
+void bundle_free(struct bundle *bundle);
+
+/* Sets the message for a file that is past BINARY_OBJECTS_MAX, and returns its code. */
+int too_many_objects(struct span span);
 
 /* @entry_id may be NULL. The result is valid until the next is added. */
 int walk_add_object(struct walk *walk, struct span span, const char *entry_id,
