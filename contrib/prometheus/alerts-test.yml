@@ -58,12 +58,8 @@ tests:
     input_series:
       - series: 'gpuinfo_problem{instance="a",code="gpu_lost",severity="error",pci_address="0000:03:00.0"}'
         values: _ 1x5
-      - series: 'gpuinfo_healthy{instance="a"}'
-        values: 1 0x5
-      - series: 'gpuinfo_problem{instance="b",code="gpu_lost",severity="error",pci_address="0000:03:00.0"}'
+      - series: 'gpuinfo_problem{instance="b",code="probe_pending",severity="warning"}'
         values: _ 1x5
-      - series: 'gpuinfo_healthy{instance="b"}'
-        values: 1 stale
     alert_rule_test:
       - {eval_time: 0m, alertname: GpuLost, exp_alerts: []}
       - eval_time: 1m
@@ -82,8 +78,6 @@ tests:
         values: 1x5
       - series: 'gpuinfo_problem{instance="a",code="gpu_passed_through",severity="warning"}'
         values: 1x5
-      - series: 'gpuinfo_healthy{instance="a"}'
-        values: 0x5
     alert_rule_test:
       - {eval_time: 0m, alertname: GpuNodeUnhealthy, exp_alerts: []}
       - eval_time: 1m

@@ -28,16 +28,16 @@ groups:
           summary: "gpuinfod on {{ $labels.instance }} does not answer"
           description: "See 'systemctl status gpuinfod' there."
 
-      # While the driver reloads, gpuinfo_healthy is absent. So this needs no delay.
+      # The daemon waits out a reload of the driver before it calls a GPU lost, so this needs no delay.
       - alert: GpuLost
-        expr: gpuinfo_problem{code="gpu_lost"} and ignoring (code, severity, pci_address) gpuinfo_healthy == 0
+        expr: gpuinfo_problem{severity="error", code="gpu_lost"}
         labels: {severity: critical}
         annotations:
           summary: "GPU {{ $labels.pci_address }} on {{ $labels.instance }} is gone"
           description: "Run 'gpuinfo-cli health' there."
 
       - alert: GpuNodeUnhealthy
-        expr: gpuinfo_problem{severity="error", code!="gpu_lost"} and ignoring (code, severity, pci_address) gpuinfo_healthy == 0
+        expr: gpuinfo_problem{severity="error", code!="gpu_lost"}
         for: 1m
         labels: {severity: critical}
         annotations:

@@ -154,7 +154,8 @@ def test_fleet(lab):
     for node in whole, split:
         Processes(node).start({6: GIB, 7: GIB}, slurm(42))
         node.set_sensor(0, "gpu_busy_percent", 90)
-    exporters = [Exporter(lab, lab.start(node)) for node in (whole, split, small)]
+    daemons = [lab.start(node) for node in (whole, split, small)]
+    exporters = [Exporter(lab, daemon) for daemon in daemons]
     prometheus = Prometheus(lab, *exporters)
     wait_until(lambda: len(prometheus.query("count_over_time(gpuinfo_healthy[1m]) >= 2")) == 3)
     # These two list what is amiss, and are tried on the node of the next test.
@@ -167,6 +168,8 @@ def test_fleet(lab):
     assert alert["metric"]["alertname"] == "GpuLost"
     assert alert["metric"]["pci_address"] == address
     assert alert["metric"]["instance"] == f"127.0.0.1:{exporters[0].port}"
+    daemons[0].cli("clear", "gpu_lost")
+    wait_until(lambda: not prometheus.query("ALERTS"))
 
 
 def test_faults_and_waste_raise_their_alerts(lab):

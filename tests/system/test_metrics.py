@@ -161,6 +161,14 @@ def test_host_with_no_rocm(lab):
         assert samples.values("gpuinfo_runtime_info") == []
 
 
+def test_reloading_the_driver_loses_no_gpu(lab):
+    daemon = lab.start("mi210-x8", *QUICK, "--settle", "600")
+    exporter = Exporter(lab, daemon)
+    daemon.node.unload_driver()
+    wait_until(lambda: exporter.scrape().values("gpuinfo_problem", code="probe_pending"))
+    assert exporter.scrape().values("gpuinfo_problem", severity="error") == []
+
+
 def test_no_verdict_while_a_probe_is_due(lab):
     daemon = lab.start("gfx90a-spx", *QUICK, "--settle", "600")
     exporter = Exporter(lab, daemon)
