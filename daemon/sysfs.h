@@ -35,7 +35,7 @@ bool sysfs_property(const char *text, const char *key, uint64_t *out);
 /* The entries of a folder that are numbers, in order. The caller frees *out. Returns the count. */
 int sysfs_list_numbers(int dir, const char *path, unsigned int **out);
 
-/* The names in a folder, as a JSON array in their order. It is empty if there is no folder. */
+/* The names in a folder, as a sorted JSON array. It is empty if there is no folder. */
 json_t *sysfs_list_names(int dir, const char *path);
 
 /*

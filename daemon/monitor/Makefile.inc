@@ -7,6 +7,7 @@ libdaemon_a_SOURCES += \
 	daemon/monitor/ras.c daemon/monitor/ras.h \
 	daemon/monitor/runtime-pm.c daemon/monitor/runtime-pm.h \
 	daemon/monitor/sensor-files.c daemon/monitor/sensor-files.h \
+	daemon/monitor/sensor-table.c daemon/monitor/sensor-table.h \
 	daemon/monitor/throttle.c daemon/monitor/throttle.h \
 	daemon/monitor/sensors.c daemon/monitor/sensors.h
 include daemon/monitor/jobs/Makefile.inc

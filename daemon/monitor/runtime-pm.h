@@ -2,8 +2,9 @@
  * When a GPU that has runtime power management may be asked for its readings.
  *
  * A Radeon suspends once nothing has used it for its autosuspend delay, normally 5 s. Reading a
- * sensor, gpu_metrics or the state of the link counts as a use: it starts the delay again, and on
- * Linux 6.12 it also wakes the GPU. Nothing in sysfs tells whether a program is using the GPU.
+ * sensor or gpu_metrics counts as a use: it starts the delay again, and on Linux 6.12 it also wakes
+ * the GPU. Reading the state of the link wakes the card's bridges. The number of the GPU's users
+ * is not in sysfs, except on kernels that are built for debugging.
  *
  * So a suspended GPU is never asked, and regular reading leaves gaps that are longer than the
  * delay. A GPU that is still awake after such a gap is being kept awake by something else.

@@ -1,298 +1,28 @@
 #include "daemon/monitor/sensors.h"
 
-#include "daemon/monitor/firmware-readings.h"
-#include "daemon/monitor/pcie.h"
-#include "daemon/monitor/ras.h"
 #include "daemon/monitor/runtime-pm.h"
+#include "daemon/monitor/sensor-table.h"
 #include "daemon/sysfs.h"
 #include "proto/util/alloc.h"
 #include "proto/util/clock.h"
-#include "proto/util/json.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
-
-/* amdgpu numbers its temperatures and clocks from 1 up to these, with gaps. */
-#define TEMPERATURE_CHANNELS 3
-#define CLOCK_CHANNELS 2
 
 struct sensors {
-	char pci_address[32];
+	char *pci_address;
 	struct sensor_files *files;
-	struct ras *ras;
-	struct firmware_readings *firmware;
+	struct sensor_table *table;
 	struct read_gaps gaps;
-	int own_bridges;			       /* -1 until they have been counted */
-	json_t *steady;				       /* what the STEADY rows last gave */
-	bool steady_is_complete;		       /* the GPU was awake for that */
-	double critical_celsius[TEMPERATURE_CHANNELS]; /* 0 where there is none */
-
-	/* These come from the inventory, on another thread. */
-	_Atomic unsigned int chip_id, partitions;
-	_Atomic int64_t apu_memory_bytes;
 };
-
-/* One call of sensors_read(). */
-struct pass {
-	struct sensors *sensors;
-	struct sensor_files *files;
-	struct sample *sample;
-	json_t *readings;      /* to which the rows add */
-	bool has_sign_of_life; /* a sensor gave a value other than 0 */
-	bool has_failed_sensor;
-};
-
-/* The values that a file can hold, in its own unit. A GPU that is gone gives all ones instead. */
-struct unit {
-	int64_t min, max;
-	double divisor; /* into the unit of the reading; 0 if that is the same integer */
-};
-
-static const struct unit count = { .max = INT64_MAX - 1 };
-static const struct unit percent = { .max = 100 };
-static const struct unit rpm = { .max = 50000 };
-static const struct unit hertz = { .max = UINT32_MAX - 1 };
-static const struct unit microwatts = { .max = INT64_C(4000000000), .divisor = 1e6 };
-static const struct unit millicelsius = { -100000, 200000, 1e3 };
-
-enum sensor_flag {
-	/* The driver or the PCI core has it on record, so reading it does not disturb the GPU. */
-	ON_RECORD = 1 << 0,
-	/* The GPU measures it, so a value shows that the GPU responds. */
-	MEASURED = 1 << 1,
-	ZERO_IS_ABSENT = 1 << 2,
-	/* The file fails for good on some healthy GPUs, so a failure is not reported. */
-	MAY_FAIL = 1 << 3,
-	/* It seldom changes, so a sample without flags repeats it. That saves a third of the reads.
-	 */
-	STEADY = 1 << 4,
-};
-
-struct sensor {
-	void (*read)(struct pass *pass, const struct sensor *sensor);
-	unsigned int flags;
-	/* These are for the readers that serve more than one row. */
-	const char *key, *file;
-	const struct unit *unit;
-};
-
-/*
- * After a fatal error the driver's reads succeed without filling in the value, so 0 is no sign
- * of life. A sensor that is not fitted gives 0 as well.
- */
-static json_t *read_value(struct pass *pass, const char *file, const struct unit *unit,
-			  unsigned int flags)
-{
-	int64_t value = 0;
-	int r = sensor_files_read_integer(pass->files, file, unit->min, unit->max, &value);
-
-	if (r == 0 && !value && flags & ZERO_IS_ABSENT)
-		r = -ENODATA;
-	if (r < 0) {
-		if (!(flags & MAY_FAIL))
-			sensor_files_note_failure(pass->files, file, r);
-		pass->has_failed_sensor |= r != -ENOENT && flags & MEASURED;
-		return NULL;
-	}
-	pass->has_sign_of_life |= value && flags & MEASURED;
-	return unit->divisor ? json_real((double)value / unit->divisor) : json_integer(value);
-}
-
-/* If several rows have the same key, the first that gives a value counts. */
-static void read_number(struct pass *pass, const struct sensor *sensor)
-{
-	if (!json_object_get(pass->readings, sensor->key))
-		json_put(pass->readings, sensor->key,
-			 read_value(pass, sensor->file, sensor->unit, sensor->flags));
-}
-
-/* hwmon's files have names such as temp2_input. */
-static const char *name_channel_file(const struct sensor *sensor, int channel, const char *suffix,
-				     char name[NAME_MAX])
-{
-	char *end = stpcpy(name, sensor->file);
-
-	*end++ = (char)('0' + channel);
-	stpcpy(end, suffix);
-	return name;
-}
-
-/* Returns the channel's label, and its value under @key, or NULL if it has no value. */
-static json_t *read_channel(struct pass *pass, const struct sensor *sensor, int channel,
-			    const char *key)
-{
-	char name[NAME_MAX], text[64];
-	json_t *value = read_value(pass, name_channel_file(sensor, channel, "_input", name),
-				   sensor->unit, sensor->flags);
-	const char *label = text;
-	json_t *entry;
-
-	if (!value)
-		return NULL;
-	if (sensor_files_read_text(pass->files, name_channel_file(sensor, channel, "_label", name),
-				   text, sizeof(text)) <= 0)
-		label = name_channel_file(sensor, channel, "", name) + strlen(HWMON);
-	entry = json_object();
-	json_put(entry, "label", json_text(label));
-	json_put(entry, key, value);
-	return entry;
-}
-
-/* A driver that has no limit for a sensor gives 0, or absolute zero. */
-static void read_critical_temperatures(struct pass *pass, const struct sensor *sensor)
-{
-	for (int channel = 1; channel <= TEMPERATURE_CHANNELS; channel++) {
-		char name[NAME_MAX];
-		int64_t limit = 0;
-
-		name_channel_file(sensor, channel, "_crit", name);
-		sensor_files_read_integer(pass->files, name, 1, sensor->unit->max, &limit);
-		pass->sensors->critical_celsius[channel - 1] =
-			(double)limit / sensor->unit->divisor;
-	}
-}
-
-static void read_temperatures(struct pass *pass, const struct sensor *sensor)
-{
-	json_t *list = json_array();
-
-	for (int channel = 1; channel <= TEMPERATURE_CHANNELS; channel++) {
-		json_t *entry = read_channel(pass, sensor, channel, "celsius");
-		double limit = pass->sensors->critical_celsius[channel - 1];
-
-		if (!entry)
-			continue;
-		if (limit)
-			json_put(entry, "critical_celsius", json_real(limit));
-		json_array_append_new(list, entry);
-	}
-	json_put(pass->readings, sensor->key, field_from_list(list));
-}
-
-static void read_clocks(struct pass *pass, const struct sensor *sensor)
-{
-	json_t *list = json_array();
-
-	for (int channel = 1; channel <= CLOCK_CHANNELS; channel++) {
-		json_t *entry = read_channel(pass, sensor, channel, "hz");
-
-		if (entry)
-			json_array_append_new(list, entry);
-	}
-	json_put(pass->readings, sensor->key, field_from_list(list));
-}
-
-/* An APU's VRAM is a carve-out. If KFD offers more than that, its jobs get system memory. */
-static void read_job_memory(struct pass *pass, const struct sensor *sensor UNUSED)
-{
-	json_t *readings = pass->readings;
-	int64_t apu_bytes = pass->sensors->apu_memory_bytes;
-	bool in_system_memory = apu_bytes > json_get_int(readings, "vram_total_bytes", 0);
-	const char *used = in_system_memory ? "gtt_used_bytes" : "vram_used_bytes";
-
-	json_put(readings, "memory_used_bytes", json_incref(json_object_get(readings, used)));
-	json_put(readings, "memory_total_bytes",
-		 in_system_memory ? json_integer(apu_bytes)
-				  : json_incref(json_object_get(readings, "vram_total_bytes")));
-}
-
-/* The kernel keeps this link for some minutes after the driver has dumped the GPU's state. */
-static void read_coredump(struct pass *pass, const struct sensor *sensor)
-{
-	char target[PATH_MAX];
-	ssize_t len = readlinkat(sensor_files_folder(pass->files), sensor->file, target,
-				 sizeof(target) - 1);
-
-	if (len <= 0)
-		return;
-	target[len] = '\0';
-	json_put(pass->readings, sensor->key, json_text(basename(target)));
-}
-
-static void read_gpu_metrics(struct pass *pass, const struct sensor *sensor)
-{
-	struct sensors *sensors = pass->sensors;
-	struct gpu_metrics table;
-	uint8_t bytes[SYSFS_PAGE];
-	int r = sensor_files_read_bytes(pass->files, sensor->file, bytes, sizeof(bytes));
-
-	if (r < 0)
-		sensor_files_note_failure(pass->files, sensor->file, r);
-	else if (gpu_metrics_parse(bytes, (size_t)r, &table) == 0)
-		firmware_readings_add(sensors->firmware, &table, sensors->chip_id,
-				      sensors->partitions, pass->readings);
-}
-
-static unsigned int count_own_bridges(struct pass *pass)
-{
-	struct sensors *sensors = pass->sensors;
-
-	if (sensors->own_bridges < 0)
-		sensors->own_bridges =
-			(int)pcie_count_own_bridges(sensor_files_folder(pass->files));
-	return (unsigned int)sensors->own_bridges;
-}
-
-static void read_pcie_link(struct pass *pass, const struct sensor *sensor UNUSED)
-{
-	pcie_read_link(pass->files, count_own_bridges(pass), pass->readings);
-}
-
-static void read_pcie_limits(struct pass *pass, const struct sensor *sensor UNUSED)
-{
-	pcie_read_limits(pass->files, count_own_bridges(pass), pass->readings);
-}
-
-static void read_pcie_errors(struct pass *pass, const struct sensor *sensor UNUSED)
-{
-	pcie_read_errors(pass->files, count_own_bridges(pass), pass->readings);
-}
-
-static void read_ras(struct pass *pass, const struct sensor *sensor UNUSED)
-{
-	pass->sample->read_ras = ras_read(pass->sensors->ras, pass->files, pass->readings);
-}
-
-/* The rows are read in order, and some use what earlier ones found. */
-/* clang-format off */
-static const struct sensor sensor_table[] = {
-	{ read_pcie_errors, .flags = STEADY | ON_RECORD },
-	{ read_pcie_limits, .flags = STEADY },
-	{ read_critical_temperatures, STEADY, .file = HWMON "temp", .unit = &millicelsius },
-	{ read_number, STEADY | ZERO_IS_ABSENT | MAY_FAIL, "power_cap_default_watts", HWMON "power1_cap_default", &microwatts },
-	{ read_number, ON_RECORD, "vram_used_bytes", "mem_info_vram_used", &count },
-	{ read_number, ON_RECORD, "vram_total_bytes", "mem_info_vram_total", &count },
-	{ read_number, ON_RECORD, "gtt_used_bytes", "mem_info_gtt_used", &count },
-	{ read_job_memory, .flags = ON_RECORD },
-	{ read_coredump, ON_RECORD, "coredump", .file = "devcoredump" },
-	{ read_number, MEASURED, "busy_percent", "gpu_busy_percent", &percent },
-	{ read_number, MEASURED, "memory_busy_percent", "mem_busy_percent", &percent },
-	{ read_number, MEASURED, "power_watts", HWMON "power1_average", &microwatts },
-	{ read_number, MEASURED, "power_watts", HWMON "power1_input", &microwatts },
-	{ read_number, ZERO_IS_ABSENT, "power_cap_watts", HWMON "power1_cap", &microwatts },
-	{ read_number, MEASURED, "fan_rpm", HWMON "fan1_input", &rpm },
-	{ read_temperatures, MEASURED | ZERO_IS_ABSENT, "temperatures", HWMON "temp", &millicelsius },
-	{ read_clocks, MEASURED, "clocks", HWMON "freq", &hertz },
-	{ read_gpu_metrics, .file = "gpu_metrics" },
-	{ read_number, MAY_FAIL, "pcie_replays", "pcie_replay_count", &count },
-	{ .read = read_pcie_link },
-	{ .read = read_ras },
-};
-/* clang-format on */
 
 struct sensors *sensors_new(const char *pci_address)
 {
 	struct sensors *sensors = xcalloc(1, sizeof(*sensors));
 
-	snprintf(sensors->pci_address, sizeof(sensors->pci_address), "%s", pci_address);
+	sensors->pci_address = xstrdup(pci_address);
 	sensors->files = sensor_files_new(pci_address);
-	sensors->ras = ras_new();
-	sensors->firmware = firmware_readings_new();
-	sensors->own_bridges = -1;
-	sensors->steady = json_object();
+	sensors->table = sensor_table_new();
 	return sensors;
 }
 
@@ -300,79 +30,30 @@ void sensors_free(struct sensors *sensors)
 {
 	if (!sensors)
 		return;
+	sensor_table_free(sensors->table);
 	sensor_files_free(sensors->files);
-	ras_free(sensors->ras);
-	firmware_readings_free(sensors->firmware);
-	json_decref(sensors->steady);
+	free(sensors->pci_address);
 	free(sensors);
-}
-
-/* The mode says how many there should be, even if DRM had no room for the last of them. */
-static unsigned int count_partitions(const json_t *gpu)
-{
-	static const char *const modes[] = { "SPX", "DPX", "TPX", "QPX" };
-
-	for (unsigned int i = 0; i < ARRAY_SIZE(modes); i++)
-		if (json_is(gpu, "compute_partition_mode", modes[i]))
-			return i + 1;
-	return json_is(gpu, "compute_partition_mode", "CPX") ? PARTITION_FOR_EACH_DIE : 0;
 }
 
 void sensors_set_inventory(struct sensors *sensors, const struct inventory *inventory)
 {
-	int64_t apu_memory_bytes = 0;
-
-	for (size_t i = 0; i < inventory->gpu_count; i++) {
-		const json_t *gpu = inventory->gpus[i].json;
-
-		if (!json_is(gpu, "pci_address", sensors->pci_address))
-			continue;
-		sensors->chip_id = (unsigned int)json_get_int(gpu, "chip_id", 0);
-		sensors->partitions = count_partitions(gpu);
-		if (json_get_bool(gpu, "integrated"))
-			apu_memory_bytes += json_get_int(gpu, "vram_bytes", 0);
-	}
-	sensors->apu_memory_bytes = apu_memory_bytes;
-}
-
-static void read_table(struct pass *pass, bool with_steady)
-{
-	struct sensors *sensors = pass->sensors;
-	struct sample *sample = pass->sample;
-
-	if (sensor_files_folder(pass->files) < 0) {
-		pass->has_failed_sensor = true;
-		return;
-	}
-	if (with_steady) {
-		json_object_clear(sensors->steady);
-		sensors->steady_is_complete = !sample->asleep;
-	}
-	array_foreach(sensor, sensor_table) {
-		bool steady = sensor->flags & STEADY;
-
-		pass->readings = steady ? sensors->steady : sample->readings;
-		if ((with_steady || !steady) && (!sample->asleep || sensor->flags & ON_RECORD))
-			sensor->read(pass, sensor);
-	}
-	json_object_update(sample->readings, sensors->steady);
+	sensor_table_set_inventory(sensors->table, inventory, sensors->pci_address);
 }
 
 /*
  * amdgpu has no file for most sensors that a GPU lacks, and calls the others unsupported. A GPU
  * whose firmware has died says the same of all of them, and only then is it a failure.
  */
-static void judge_failure(const struct pass *pass)
+static void report_failure(struct sensor_files *files, bool answered, struct sample *sample)
 {
-	struct sample *sample = pass->sample;
-	bool answered = pass->has_sign_of_life || !pass->has_failed_sensor;
 	const char *file;
-	int error = sensor_files_failure(pass->files, &file);
+	int error = sensor_files_failure(files, &file);
 
 	if (!error || sample->asleep || (sensor_is_unsupported(error) && answered))
 		return;
 	/* Newer kernels refuse to read a GPU that was suspended in the meantime. */
-	sample->asleep = runtime_pm_is_suspended(pass->files, sample->readings);
+	sample->asleep = runtime_pm_is_suspended(files, sample->readings);
 	if (sample->asleep)
 		return;
 	sample->answered = answered;
@@ -381,33 +62,28 @@ static void judge_failure(const struct pass *pass)
 }
 
 /* The daemon's own lack of descriptors or memory says nothing about the GPU. */
-static void discard_starved_pass(struct sensors *sensors, struct sample *sample)
+static void discard_starved_sample(struct sensors *sensors, struct sample *sample)
 {
-	if (sample->read_ras)
-		ras_set_due(sensors->ras);
-	sensors->own_bridges = -1;
-	sensors->steady_is_complete = false;
+	sensor_table_discard(sensors->table, sample);
 	json_object_clear(sample->readings);
 	*sample = (struct sample){ sample->readings, .asleep = true, .answered = true };
 }
 
 void sensors_read(struct sensors *sensors, unsigned int flags, struct sample *out)
 {
-	struct pass pass = { sensors, sensors->files, .sample = out };
-	bool quiet = flags & SAMPLE_QUIET;
+	struct sensor_files *files = sensors->files;
+	bool quiet = flags & SAMPLE_QUIET, answered;
 
 	*out = (struct sample){ json_object(), .answered = true };
-	if (flags & SAMPLE_RAS)
-		ras_set_due(sensors->ras);
-	sensor_files_open(pass.files);
-	out->asleep = runtime_pm_is_suspended(pass.files, out->readings) || sysfs_is_starved() ||
+	sensor_files_open(files);
+	out->asleep = runtime_pm_is_suspended(files, out->readings) || sysfs_is_starved() ||
 		      (quiet && !read_gaps_allow(&sensors->gaps, clock_now_ms()));
-	read_table(&pass, flags || out->asleep || !sensors->steady_is_complete);
-	judge_failure(&pass);
+	answered = sensor_table_read(sensors->table, files, flags, out);
+	report_failure(files, answered, out);
 	if (quiet && !out->asleep)
-		read_gaps_plan(&sensors->gaps, clock_now_ms(), runtime_pm_delay_ms(pass.files),
+		read_gaps_plan(&sensors->gaps, clock_now_ms(), runtime_pm_delay_ms(files),
 			       out->answered, out->readings);
-	sensor_files_close(pass.files);
+	sensor_files_close(files);
 	if (sysfs_was_starved())
-		discard_starved_pass(sensors, out);
+		discard_starved_sample(sensors, out);
 }

@@ -1,7 +1,7 @@
 /*
  * A field is one row of a table in field-tables.c. The row gives `where`, `fields`, --from, the
  * JSON Schema and the manual what they need to know. For a field of the inventory it also says
- * where the daemon gets the value; the live readings' sources are in daemon/monitor/sensors.c.
+ * where the daemon gets the value; the live readings' are in daemon/monitor/sensor-table.c.
  */
 #pragma once
 
@@ -22,12 +22,18 @@ enum field_type {
 
 enum field_flag {
 	IS_LIST = 1 << 0,
+	/* The source gives 0 when it has no value. */
 	ZERO_IS_UNKNOWN = 1 << 1,
-	GPU_ONLY = 1 << 2,     /* the runtime's answer means nothing for other agents */
-	RUNTIME_WINS = 1 << 3, /* over sysfs, which otherwise is the fresher source */
-	HSA_OPTIONAL = 1 << 4, /* older runtimes lack the attribute */
-	IN_GIB = 1 << 5,       /* so "64G" in a term means 64 */
-	IDENTITY = 1 << 6,     /* names one card, node or moment, so like nodes differ in it */
+	/* The runtime's answer means nothing for other agents. */
+	GPU_ONLY = 1 << 2,
+	/* The runtime's value replaces that of sysfs, which is otherwise taken for the fresher. */
+	RUNTIME_WINS = 1 << 3,
+	/* Older runtimes lack the attribute. */
+	HSA_OPTIONAL = 1 << 4,
+	/* The value is in GiB, so "64G" in a term means 64. */
+	IN_GIB = 1 << 5,
+	/* It names one card, node or moment, so nodes that are alike still differ in it. */
+	IDENTITY = 1 << 6,
 };
 
 /* The C type in which the runtime gives an attribute. */
@@ -35,13 +41,13 @@ enum hsa_form {
 	HSA_NONE,
 	HSA_TEXT, /* char[64] */
 	HSA_BOOL,
-	HSA_UINT, /* of any width */
-	HSA_ENUM, /* an index into .names */
-	HSA_BITS, /* bit N stands for .names[N] */
-	HSA_BOOLS,
-	HSA_DIM16,
+	HSA_UINT,  /* of any width */
+	HSA_ENUM,  /* an index into .names */
+	HSA_BITS,  /* bit N stands for .names[N] */
+	HSA_BOOLS, /* one for each of .names */
+	HSA_DIM16, /* x, y and z */
 	HSA_DIM32,
-	HSA_CACHES,
+	HSA_CACHES, /* a size for each of four levels */
 };
 
 /* A table ends with an empty row. */
@@ -60,6 +66,7 @@ struct field {
 	const char *pci; /* a file in the PCI device's folder */
 };
 
+/* No table has more rows than this. */
 #define FIELDS_MAX 96
 
 extern const struct field gpu_fields[], isa_fields[], pool_fields[], runtime_fields[],
