@@ -5,7 +5,6 @@ libcli_a_SOURCES = \
 	client/common/columns.c client/common/columns.h \
 	client/common/csv.c client/common/csv.h \
 	client/common/display.c client/common/display.h \
-	client/common/groups.c client/common/groups.h \
 	client/common/host-groups.c client/common/host-groups.h \
 	client/common/hostlist.c client/common/hostlist.h \
 	client/common/paragraph.c client/common/paragraph.h \

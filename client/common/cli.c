@@ -171,6 +171,7 @@ static int run_command(const struct command *command, int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(common_options); i++)
 		if (command->takes & 1U << i)
 			usage.tables[i + 1] = common_options[i];
+	state.takes_from = command->takes & TAKES_FROM;
 	state.operands = argv + options_parse(&usage, argc, argv);
 	excess = sort_operands(&state, command);
 	if (excess) {

@@ -26,7 +26,8 @@ struct cli {
 	bool json, csv;
 	const char *socket;
 	int64_t timeout_ms;
-	json_t *from; /* an array of paths, or NULL to ask the daemon */
+	json_t *from;	 /* an array of paths, or NULL to ask the daemon */
+	bool takes_from; /* the command has that option */
 	bool ignore_env;
 	const char *policy, *rocm, *xnack, *override;
 	char **operands; /* ends with NULL */

@@ -1,5 +1,6 @@
 #include "client/common/process-columns.h"
 
+#include "client/common/value.h"
 #include "proto/util/json.h"
 
 static void add_index(struct buffer *cell, const json_t *row)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "client/common/display.h"
-#include "client/common/table.h"
 
 struct report {
 	const char *method;
@@ -23,5 +22,3 @@ int report_run_job(struct cli *cli, const struct report *report, json_t *params)
 
 /* Yes if the result has GPUs, else no. */
 int report_judge_gpus(const json_t *result);
-
-#define report_tabulate table_add_objects

@@ -16,11 +16,10 @@ int source_connect(const struct cli *cli, struct gpuinfo_client **out, struct er
 		return error_set(err, -EINVAL, SOCKET_TOO_LONG, strlen(path), SOCKET_PATH_MAX);
 	if (r < 0)
 		return error_set(
-			err, -ENOTCONN, "cannot reach gpuinfod at %s: %s; %s", path, strerror(-r),
-			r == -EACCES
-				? "check the permissions of the socket and its folder"
-				: "start it (systemctl start gpuinfod), or give "
-				  "--socket PATH, or --from FILE where a saved inventory will do");
+			err, -ENOTCONN, "cannot reach gpuinfod at %s: %s; %s%s", path, strerror(-r),
+			r == -EACCES ? "check the permissions of the socket and its folder"
+				     : "start it (systemctl start gpuinfod), or give --socket PATH",
+			cli->takes_from ? ", or use a saved inventory with --from FILE" : "");
 	if (cli->timeout_ms >= 0)
 		gpuinfo_client_set_timeout(*out, (int)cli->timeout_ms);
 	return 0;
@@ -250,21 +249,4 @@ int source_ask(struct cli *cli, const char *method, const json_t *params, answer
 
 	return cli->from ? each_saved_inventory(cli, ask_host, &question)
 			 : ask_host(cli, NULL, &question);
-}
-
-struct host_walk {
-	host_fn *fn;
-	void *data;
-};
-
-static int on_host(struct cli *cli, struct inventory *inventory, void *data)
-{
-	struct host_walk *walk = data;
-
-	return walk->fn(cli, &(struct host){ inventory, cli->many_hosts }, walk->data);
-}
-
-int source_each_host(struct cli *cli, const char *fields, host_fn *fn, void *data)
-{
-	return source_each_inventory(cli, fields, on_host, &(struct host_walk){ fn, data });
 }

@@ -62,12 +62,3 @@ int source_ask(struct cli *cli, const char *method, const json_t *params, answer
 
 /* Prints the daemon's whole inventory as it came, without the time that parsing it takes. */
 int source_print_inventory(struct cli *cli);
-
-struct host {
-	const struct inventory *inventory;
-	bool one_of_many;
-};
-
-typedef int host_fn(struct cli *cli, const struct host *host, void *data);
-
-int source_each_host(struct cli *cli, const char *fields, host_fn *fn, void *data);

@@ -1,5 +1,6 @@
 #include "client/common/status-columns.h"
 
+#include "client/common/value.h"
 #include "proto/util/json.h"
 
 #define GIB 1073741824.0

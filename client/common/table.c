@@ -1,51 +1,40 @@
 #include "client/common/table.h"
 
-#include "client/common/csv.h"
+#include "client/common/paragraph.h"
+#include "client/common/value.h"
 #include "proto/util/alloc.h"
-#include "proto/util/json.h"
 #include "proto/util/text.h"
 
-#include <assert.h>
 #include <libsmartcols.h>
 #include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
-#define GAP 2
-#define SHRUNK_MIN 12
-
-struct column {
-	unsigned int style;
-	size_t width;
-	bool used;
+struct table {
+	struct libscols_table *grid;
+	struct libscols_line *row; /* the one that is being filled */
+	size_t cell_count;
+	struct buffer text; /* of the cell that is being made */
 };
 
-static size_t column_count(const struct table *table)
+/* libsmartcols fails only when memory runs out. */
+static void *checked(void *object)
 {
-	size_t count = table->columns.len / sizeof(struct column);
-
-	assert(count > 0);
-	return count;
-}
-
-static struct column *column_at(const struct table *table, size_t cell)
-{
-	return (struct column *)table->columns.data + cell % column_count(table);
-}
-
-static const char *next_cell(const struct table *table, const char *cell)
-{
-	cell = cell ? cell + strlen(cell) + 1 : table->cells.data;
-	return cell && cell < table->cells.data + table->cells.len ? cell : NULL;
+	if (!object)
+		abort();
+	return object;
 }
 
 struct table *table_new(void)
 {
 	struct table *table = xcalloc(1, sizeof(*table));
 
-	table->allocated = true;
+	table->grid = checked(scols_new_table());
+	/* The cells are made printable when they are added. */
+	scols_table_enable_noencoding(table->grid, true);
+	scols_table_set_column_separator(table->grid, "  ");
+	scols_table_set_termforce(table->grid, SCOLS_TERMFORCE_NEVER);
 	return table;
 }
 
@@ -53,24 +42,44 @@ void table_free(struct table *table)
 {
 	if (!table)
 		return;
-	buffer_free(&table->columns);
-	buffer_free(&table->cells);
-	if (table->allocated)
-		free(table);
+	scols_unref_table(table->grid);
+	buffer_free(&table->text);
+	free(table);
 }
 
 void table_add_column(struct table *table, const char *heading, unsigned int style)
 {
-	struct column column = { .style = style, .used = !(style & COLUMN_OPTIONAL) };
+	int flags = (style & COLUMN_NUMBER ? SCOLS_FL_RIGHT : 0) |
+		    (style & COLUMN_SHRINKS ? SCOLS_FL_TRUNC : 0) |
+		    (style & COLUMN_OPTIONAL ? SCOLS_FL_HIDDEN : 0);
 
-	buffer_add(&table->columns, &column, sizeof(column));
-	table_add(table, heading);
+	checked(scols_table_new_column(table->grid, heading, 0, flags));
+	if (style & COLUMN_SHRINKS) {
+		scols_table_set_termforce(table->grid, SCOLS_TERMFORCE_ALWAYS);
+		scols_table_set_termwidth(table->grid, terminal_width());
+	}
+}
+
+/* Makes table->text the next cell, and empties it. */
+static void end_cell(struct table *table)
+{
+	size_t position = table->cell_count++ % scols_table_get_ncols(table->grid);
+	struct libscols_column *column = scols_table_get_column(table->grid, position);
+	struct buffer shown = { 0 };
+
+	if (!position)
+		table->row = checked(scols_table_new_line(table->grid, NULL));
+	if (table->text.len)
+		scols_column_set_flags(column, scols_column_get_flags(column) & ~SCOLS_FL_HIDDEN);
+	text_add_printable(&shown, table->text.len ? buffer_text(&table->text) : "-");
+	scols_line_refer_data(table->row, position, buffer_text(&shown));
+	table->text.len = 0;
 }
 
 void table_add(struct table *table, const char *text)
 {
-	buffer_puts(&table->cells, text ? text : "");
-	buffer_putc(&table->cells, '\0');
+	buffer_puts(&table->text, text ? text : "");
+	end_cell(table);
 }
 
 void table_addf(struct table *table, const char *format, ...)
@@ -86,85 +95,26 @@ void table_addf(struct table *table, const char *format, ...)
 
 void table_add_uint(struct table *table, uint64_t value)
 {
-	buffer_add_uint(&table->cells, value);
-	buffer_putc(&table->cells, '\0');
+	buffer_add_uint(&table->text, value);
+	end_cell(table);
 }
 
 void table_add_json(struct table *table, const json_t *value)
 {
-	value_add_plain(&table->cells, value);
-	buffer_putc(&table->cells, '\0');
+	value_add_plain(&table->text, value);
+	end_cell(table);
 }
 
 void table_add_amount(struct table *table, const json_t *number, double unit, const char *format)
 {
-	value_add_amount(&table->cells, number, unit, format);
-	buffer_putc(&table->cells, '\0');
+	value_add_amount(&table->text, number, unit, format);
+	end_cell(table);
 }
 
 void table_add_bytes(struct table *table, const json_t *number)
 {
-	value_add_bytes(&table->cells, number);
-	buffer_putc(&table->cells, '\0');
-}
-
-/* libsmartcols fails only when memory runs out. */
-static void *checked(void *object)
-{
-	if (!object)
-		abort();
-	return object;
-}
-
-static void new_column(struct libscols_table *grid, const char *heading, unsigned int style)
-{
-	int flags = (style & COLUMN_NUMBER ? SCOLS_FL_RIGHT : 0) |
-		    (style & COLUMN_SHRINKS ? SCOLS_FL_TRUNC : 0) |
-		    (style & COLUMN_OPTIONAL ? SCOLS_FL_HIDDEN : 0);
-
-	checked(scols_table_new_column(grid, heading, 0, flags));
-	if (style & COLUMN_SHRINKS)
-		scols_table_set_termforce(grid, SCOLS_TERMFORCE_ALWAYS);
-}
-
-static void set_cell(struct libscols_line *row, struct libscols_column *column, const char *text)
-{
-	struct buffer cell = { 0 };
-
-	if (*text)
-		scols_column_set_flags(column, scols_column_get_flags(column) & ~SCOLS_FL_HIDDEN);
-	text_add_printable(&cell, *text ? text : "-");
-	scols_line_refer_column_data(row, column, buffer_text(&cell));
-}
-
-void table_print(struct table *table, struct buffer *out)
-{
-	struct libscols_table *grid = checked(scols_new_table());
-	struct libscols_line *row = NULL;
-	size_t i = 0, count = column_count(table);
-	char *text = NULL;
-
-	scols_table_set_termforce(grid, SCOLS_TERMFORCE_NEVER);
-	for (const char *cell = NULL; (cell = next_cell(table, cell)); i++) {
-		if (i < count) {
-			new_column(grid, cell, column_at(table, i)->style);
-			continue;
-		}
-		if (i % count == 0)
-			row = checked(scols_table_new_line(grid, NULL));
-		set_cell(row, scols_table_get_column(grid, i % count), cell);
-	}
-	/* The cells are UTF-8 whatever the user's locale is, and have been made printable. */
-	setlocale(LC_CTYPE, "C.UTF-8");
-	scols_table_enable_noencoding(grid, true);
-	scols_table_set_column_separator(grid, "  ");
-	scols_table_set_termwidth(grid, terminal_width());
-	scols_print_table_to_string(grid, &text);
-	if (text && *text)
-		buffer_printf(out, "%s\n", text);
-	free(text);
-	scols_unref_table(grid);
-	table_free(table);
+	value_add_bytes(&table->text, number);
+	end_cell(table);
 }
 
 void table_add_objects(struct table *table, const json_t *objects, const char *keys)
@@ -181,21 +131,20 @@ void table_add_objects(struct table *table, const json_t *objects, const char *k
 	}
 	json_array_foreach(objects, i, object)
 		for (cursor = keys; (key = text_next_word(&cursor, ",", &len));) {
-			value_add_at(&table->cells, object, key, len);
-			table_add(table, NULL);
+			value_add_at(&table->text, object, key, len);
+			end_cell(table);
 		}
 }
 
-void table_print_csv(struct table *table, bool headings, struct buffer *out)
+void table_print(struct table *table, struct buffer *out)
 {
-	size_t i = 0;
+	char *text = NULL;
 
-	for (const char *cell = NULL; (cell = next_cell(table, cell));) {
-		if (++i <= column_count(table) && !headings)
-			continue;
-		csv_add(out, cell);
-		if (i % column_count(table) == 0)
-			csv_end_row(out);
-	}
+	/* The cells are UTF-8, whatever the user's locale is. */
+	setlocale(LC_CTYPE, "C.UTF-8");
+	scols_print_table_to_string(table->grid, &text);
+	if (text && *text)
+		buffer_printf(out, "%s\n", text);
+	free(text);
 	table_free(table);
 }

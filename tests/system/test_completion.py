@@ -34,7 +34,7 @@ def complete(typed, folder=None):
     "typed, expected",
     [
         ("qu", "query"),
-        ("--socket /run/x --json to", "topology"),
+        ("--socket /run/x --json to", "top topology"),
         ("arch --un", "--unique"),
         ("inspect --ker", "--kernels"),
         ("--socket /run/x pick --cou", "--count"),
