@@ -8,7 +8,7 @@
 #include <sys/param.h>
 
 /* From these widths on, there is room for "last 2.5 min", and for a space before any title. */
-#define SPAN_WIDTH_LONG 14
+#define HEADING_WIDTH_LONG 14
 #define TITLE_WIDTH_LONG 20
 
 static const struct {
@@ -82,15 +82,21 @@ void graph_draw(struct area area, const struct history *history, const json_t *g
 	draw_bars(area, history, gpu, quantity);
 }
 
-void graph_draw_span(struct area line, int width, enum style style, const struct history *history)
+static void draw_span(struct area line, enum style style, const char *lead,
+		      const struct history *history, int width)
 {
 	double seconds = (double)history_span_ms(history, MIN(width, SERIES_POINTS_MAX)) / 1000;
-	const char *lead = line.width >= SPAN_WIDTH_LONG ? " last" : "";
 
 	if (seconds < 60)
-		canvas_printf(&line, style, "%s %.0f s ", lead, seconds);
+		canvas_printf(&line, style, " %s%.0f s ", lead, seconds);
 	else
-		canvas_printf(&line, style, "%s %g min ", lead, (int)(seconds / 6 + 0.5) / 10.0);
+		canvas_printf(&line, style, " %s%g min ", lead, (int)(seconds / 6 + 0.5) / 10.0);
+}
+
+void graph_draw_heading(struct area line, const struct history *history)
+{
+	draw_span(line, STYLE_HEADING, line.width >= HEADING_WIDTH_LONG ? "last " : "", history,
+		  line.width);
 }
 
 static struct area draw_edge(struct area line, wchar_t left, wchar_t right)
@@ -121,5 +127,5 @@ void graph_draw_chart(struct area area, const struct history *history, const jso
 		 top_value / quantities[quantity].top_unit);
 	if (top_value > 0)
 		canvas_text_right(&bottom, STYLE_FAINT, scale);
-	graph_draw_span(bottom, area.width, STYLE_FAINT, history);
+	draw_span(bottom, STYLE_FAINT, "-", history, area.width);
 }

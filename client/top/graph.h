@@ -17,8 +17,8 @@ wchar_t graph_bar(double share);
 void graph_draw(struct area area, const struct history *history, const json_t *gpu,
 		enum quantity quantity);
 
-/* Says how far back a graph of this @width reaches. */
-void graph_draw_span(struct area line, int width, enum style style, const struct history *history);
+/* Says how far back a graph of the width of @line reaches. */
+void graph_draw_heading(struct area line, const struct history *history);
 
 /* A graph in a frame, which gives the present value, the scale and the time. */
 void graph_draw_chart(struct area area, const struct history *history, const json_t *gpu,

@@ -113,11 +113,8 @@ static void draw_headings(struct area line, const struct layout *layout,
 			  const struct history *history)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
-		struct area graph;
-
 		grid_draw_heading(area_take_left(&line, layout->widths[i]), columns[i].spec);
-		graph = take_graph(&line, layout, i);
-		graph_draw_span(graph, graph.width, STYLE_HEADING, history);
+		graph_draw_heading(take_graph(&line, layout, i), history);
 	}
 }
 
