@@ -50,7 +50,6 @@ struct sampler {
 
 	struct inventory *inventory;
 	struct card *cards;
-	struct card **by_gpu; /* for each GPU of the inventory; NULL without a PCI address */
 
 	struct round round;
 	bool tick_waits;       /* for the round that is under way to end */
@@ -226,13 +225,21 @@ bool sampler_refresh(struct sampler *sampler, int64_t not_before_us)
 	return false;
 }
 
-static struct card *find_or_add(struct sampler *sampler, const char *address)
+/* The link that points to the card, or the list's last, which is NULL. */
+static struct card **find_card(struct sampler *sampler, const char *address)
 {
-	static const struct worker_ops ops = { run_read, on_read_done, free_read };
-	struct card **link = &sampler->cards, *card;
+	struct card **link = &sampler->cards;
 
 	while (*link && strcmp((*link)->address, address) != 0)
 		link = &(*link)->next;
+	return link;
+}
+
+static struct card *find_or_add(struct sampler *sampler, const char *address)
+{
+	static const struct worker_ops ops = { run_read, on_read_done, free_read };
+	struct card **link = find_card(sampler, address), *card;
+
 	if (*link)
 		return *link;
 	card = *link = xcalloc(1, sizeof(*card));
@@ -245,18 +252,17 @@ static struct card *find_or_add(struct sampler *sampler, const char *address)
 	return card;
 }
 
-static struct card *add_gpu(struct sampler *sampler, const struct gpu *gpu)
+static void add_gpu(struct sampler *sampler, const struct gpu *gpu)
 {
 	const char *address = json_get_text(gpu->json, "pci_address");
 	struct card *card = address ? find_or_add(sampler, address) : NULL;
 
 	if (!card)
-		return NULL;
+		return;
 	if (!card->gpu)
 		card->gpu = gpu;
 	if (json_object_get(gpu->json, "partition"))
 		json_array_append_new(card->partitions, json_integer(gpu->index));
-	return card;
 }
 
 void sampler_set_inventory(struct sampler *sampler, struct inventory *inventory)
@@ -270,10 +276,8 @@ void sampler_set_inventory(struct sampler *sampler, struct inventory *inventory)
 		card->gpu = NULL;
 		json_array_clear(card->partitions);
 	}
-	sampler->by_gpu =
-		xreallocarray(sampler->by_gpu, inventory->gpu_count, sizeof(struct card *));
 	for (size_t i = 0; i < inventory->gpu_count; i++)
-		sampler->by_gpu[i] = add_gpu(sampler, &inventory->gpus[i]);
+		add_gpu(sampler, &inventory->gpus[i]);
 	for (struct card *card = sampler->cards; card; card = card->next) {
 		if (card->gpu) {
 			sensors_set_inventory(card->sensors, inventory);
@@ -297,10 +301,12 @@ bool sampler_has_observed_all(const struct sampler *sampler)
 	return true;
 }
 
+/* This goes by address, since @gpu may be of an inventory that is older than the sampler's. */
 static const json_t *get_readings(const struct live *live, const struct gpu *gpu)
 {
-	const struct sampler *sampler = live->data;
-	struct card *card = sampler->by_gpu[gpu->index];
+	struct sampler *sampler = live->data;
+	const char *address = json_get_text(gpu->json, "pci_address");
+	struct card *card = address ? *find_card(sampler, address) : NULL;
 
 	if (!card || !card->readings)
 		return NULL;
@@ -358,7 +364,6 @@ void sampler_close(struct sampler *sampler)
 		free(card);
 	}
 	inventory_unref(sampler->inventory);
-	free(sampler->by_gpu);
 	uv_timer_stop(&sampler->deadline);
 	uv_close((uv_handle_t *)&sampler->tick, on_tick_closed);
 }

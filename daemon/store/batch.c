@@ -8,33 +8,33 @@
 
 #include <stdlib.h>
 
-struct task *task_new(store_fn *fn, const json_t *input)
+struct batch_item *batch_item_new(store_fn *fn, const json_t *input)
 {
-	struct task *task = xcalloc(1, sizeof(*task));
+	struct batch_item *item = xcalloc(1, sizeof(*item));
 
-	task->fn = fn;
-	task->input = json_deep_copy(input);
-	return task;
+	item->fn = fn;
+	item->input = json_deep_copy(input);
+	return item;
 }
 
-static void task_free(struct task *task)
+static void free_item(struct batch_item *item)
 {
-	json_decref(task->input);
-	json_decref(task->output);
-	free(task);
+	json_decref(item->input);
+	json_decref(item->output);
+	free(item);
 }
 
-void task_remove(struct task_list *list, struct task *task)
+void batch_item_remove(struct batch_items *list, struct batch_item *item)
 {
-	TAILQ_REMOVE(list, task, link);
-	task_free(task);
+	TAILQ_REMOVE(list, item, link);
+	free_item(item);
 }
 
-void tasks_clear(struct task_list *list)
+void batch_items_clear(struct batch_items *list)
 {
-	for (struct task *task = TAILQ_FIRST(list), *next; task; task = next) {
-		next = TAILQ_NEXT(task, link);
-		task_free(task);
+	for (struct batch_item *item = TAILQ_FIRST(list), *next; item; item = next) {
+		next = TAILQ_NEXT(item, link);
+		free_item(item);
 	}
 	TAILQ_INIT(list);
 }
@@ -52,8 +52,8 @@ struct batch *batch_new(const char *path)
 
 void batch_free(struct batch *batch)
 {
-	tasks_clear(&batch->writes);
-	tasks_clear(&batch->reads);
+	batch_items_clear(&batch->writes);
+	batch_items_clear(&batch->reads);
 	sqlite3_close(batch->db);
 	json_decref(batch->values);
 	json_decref(batch->saved);
@@ -96,13 +96,13 @@ static int save_values(const struct batch *batch)
 static int commit_writes(struct batch *batch, struct error *err)
 {
 	int r = sql_run(batch->db, "BEGIN IMMEDIATE", NULL, NULL);
-	const struct task *task;
+	const struct batch_item *item;
 
 	if (r == SQLITE_OK && batch->values_changed)
 		r = save_values(batch);
-	TAILQ_FOREACH(task, &batch->writes, link)
+	TAILQ_FOREACH(item, &batch->writes, link)
 		if (r == SQLITE_OK)
-			r = task->fn(batch->db, task->input, NULL);
+			r = item->fn(batch->db, item->input, NULL);
 	if (r == SQLITE_OK)
 		r = sql_run(batch->db, "COMMIT", NULL, NULL);
 	if (r != SQLITE_OK) {
@@ -110,7 +110,7 @@ static int commit_writes(struct batch *batch, struct error *err)
 		sql_run(batch->db, "ROLLBACK", NULL, NULL);
 		return r;
 	}
-	tasks_clear(&batch->writes);
+	batch_items_clear(&batch->writes);
 	batch->values_changed = false;
 	return SQLITE_OK;
 }
@@ -119,14 +119,14 @@ static int commit_writes(struct batch *batch, struct error *err)
 static int run_reads(struct batch *batch)
 {
 	int failure = SQLITE_OK;
-	struct task *task;
+	struct batch_item *item;
 
-	TAILQ_FOREACH(task, &batch->reads, link) {
+	TAILQ_FOREACH(item, &batch->reads, link) {
 		json_t *output = json_object();
-		int r = task->fn(batch->db, task->input, output);
+		int r = item->fn(batch->db, item->input, output);
 
-		json_decref(task->output);
-		task->output = r == SQLITE_OK ? json_incref(output) : NULL;
+		json_decref(item->output);
+		item->output = r == SQLITE_OK ? json_incref(output) : NULL;
 		failure = r == SQLITE_OK ? failure : r;
 		json_decref(output);
 	}

@@ -7,19 +7,19 @@
 #include <sys/queue.h>
 
 /* One call of a store_fn. */
-struct task {
-	TAILQ_ENTRY(task) link;
+struct batch_item {
+	TAILQ_ENTRY(batch_item) link;
 	store_fn *fn;
 	json_t *input;
 	json_t *output; /* of a read that has succeeded */
 	void *owner;	/* the thread never looks at this */
 };
-TAILQ_HEAD(task_list, task);
+TAILQ_HEAD(batch_items, batch_item);
 
 /* The loop fills this in and reads it, but only while the thread is not running it. */
 struct batch {
-	struct task_list writes; /* those that have been committed are removed */
-	struct task_list reads;
+	struct batch_items writes; /* those that have been committed are removed */
+	struct batch_items reads;
 	json_t *values; /* all that store_save() was given, by name */
 	bool values_changed;
 
@@ -30,9 +30,9 @@ struct batch {
 	sqlite3 *db;
 };
 
-struct task *task_new(store_fn *fn, const json_t *input);
-void task_remove(struct task_list *list, struct task *task);
-void tasks_clear(struct task_list *list);
+struct batch_item *batch_item_new(store_fn *fn, const json_t *input);
+void batch_item_remove(struct batch_items *list, struct batch_item *item);
+void batch_items_clear(struct batch_items *list);
 
 struct batch *batch_new(const char *path);
 void batch_run(struct batch *batch);

@@ -23,7 +23,7 @@ struct store {
 	uv_timer_t timer;    /* starts the next batch, or is the deadline of one that runs */
 
 	/* For the next batch. */
-	struct task_list writes;
+	struct batch_items writes;
 	json_t *values;
 
 	LIST_HEAD(, store_read) reads; /* that have not ended */
@@ -36,7 +36,7 @@ struct store_read {
 	LIST_ENTRY(store_read) link;
 	store_fn *fn;
 	json_t *input, *output;
-	struct task *task; /* while it is in the batch */
+	struct batch_item *item; /* while it is in the batch */
 	struct error failure;
 	bool ended;
 };
@@ -49,24 +49,24 @@ static void start_soon(struct store *store)
 		uv_timer_start(&store->timer, on_timer, 0, 0);
 }
 
-static void drop_oldest_writes(struct task_list *writes)
+static void drop_oldest_writes(struct batch_items *writes)
 {
-	const struct task *task;
+	const struct batch_item *item;
 	size_t count = 0;
 
-	TAILQ_FOREACH(task, writes, link)
+	TAILQ_FOREACH(item, writes, link)
 		count++;
 	for (; count > WAITING_WRITES_MAX; count--)
 		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misreads TAILQ_REMOVE() */
-		task_remove(writes, TAILQ_FIRST(writes));
+		batch_item_remove(writes, TAILQ_FIRST(writes));
 }
 
 static void end_read(const struct store *store, struct store_read *read, json_t *output)
 {
 	LIST_REMOVE(read, link);
-	if (read->task)
-		read->task->owner = NULL;
-	read->task = NULL;
+	if (read->item)
+		read->item->owner = NULL;
+	read->item = NULL;
 	read->ended = true;
 	read->output = json_incref(output);
 	if (!output)
@@ -77,7 +77,7 @@ static void on_closed(uv_handle_t *handle)
 {
 	struct store *store = handle->data;
 
-	tasks_clear(&store->writes);
+	batch_items_clear(&store->writes);
 	json_decref(store->values);
 	json_decref(store->problem);
 	free(store);
@@ -123,11 +123,11 @@ static void fill_batch(struct store *store)
 	batch->values_changed |= json_object_size(store->values) > 0;
 	json_object_update(batch->values, store->values);
 	json_object_clear(store->values);
-	tasks_clear(&batch->reads);
+	batch_items_clear(&batch->reads);
 	LIST_FOREACH(read, &store->reads, link) {
-		read->task = task_new(read->fn, read->input);
-		read->task->owner = read;
-		TAILQ_INSERT_TAIL(&batch->reads, read->task, link);
+		read->item = batch_item_new(read->fn, read->input);
+		read->item->owner = read;
+		TAILQ_INSERT_TAIL(&batch->reads, read->item, link);
 	}
 }
 
@@ -158,15 +158,15 @@ static void on_batch_done(void *data)
 {
 	struct store *store = data;
 	struct batch *batch = store->batch;
-	struct task *task;
+	struct batch_item *item;
 
 	store->overdue = false;
 	json_decref(store->problem);
 	store->problem = json_deep_copy(batch->problem);
-	TAILQ_FOREACH(task, &batch->reads, link)
-		if (task->owner)
-			end_read(store, task->owner, task->output);
-	tasks_clear(&batch->reads);
+	TAILQ_FOREACH(item, &batch->reads, link)
+		if (item->owner)
+			end_read(store, item->owner, item->output);
+	batch_items_clear(&batch->reads);
 	if (has_new_work(store))
 		start_soon(store);
 	else if (store->closing)
@@ -218,9 +218,9 @@ void store_close(struct store *store)
 
 void store_write(struct store *store, store_fn *fn, const json_t *input)
 {
-	struct task *task = task_new(fn, input);
+	struct batch_item *item = batch_item_new(fn, input);
 
-	TAILQ_INSERT_TAIL(&store->writes, task, link);
+	TAILQ_INSERT_TAIL(&store->writes, item, link);
 	if (store->overdue)
 		drop_oldest_writes(&store->writes);
 	start_soon(store);
@@ -249,8 +249,8 @@ void store_read_free(struct store_read *read)
 {
 	if (!read->ended)
 		LIST_REMOVE(read, link);
-	if (read->task)
-		read->task->owner = NULL;
+	if (read->item)
+		read->item->owner = NULL;
 	json_decref(read->input);
 	json_decref(read->output);
 	free(read);
