@@ -47,15 +47,6 @@ static void kind_of(const struct view_gpu *gpu, struct kind *out)
 		memcpy(out->generic_family, family, strnlen(family, PROCESSOR_NAME_MAX));
 }
 
-bool view_same_kind(const struct view_gpu *a, const struct view_gpu *b)
-{
-	struct kind x, y;
-
-	kind_of(a, &x);
-	kind_of(b, &y);
-	return !memcmp(&x, &y, sizeof(x));
-}
-
 static json_t *judge_kind(const struct view *view, const struct view_gpu *gpu, judge_fn *judge,
 			  void *data, enum verdict *worst)
 {

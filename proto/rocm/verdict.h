@@ -22,8 +22,5 @@ typedef enum verdict judge_fn(const struct view *view, const struct view_gpu *gp
  */
 enum verdict view_judge(const struct view *view, judge_fn *judge, void *data, json_t *result);
 
-/* Whether two GPUs of one view get the same verdict and the same words, whatever the code. */
-bool view_same_kind(const struct view_gpu *a, const struct view_gpu *b);
-
 /* Adds bytes to @out that are equal only for views, of one job, that give the same results. */
 void view_add_fingerprint(const struct view *view, struct buffer *out);

@@ -137,6 +137,7 @@ def test_the_loaders_variables(install, expect):
     expect(GFX90A, library, "yes", "", env={"ROCM_KPACK_PATH_PREFIX": elsewhere})
     expect(GFX90A, library, "no", "ROCM_KPACK_PATH", env={"ROCM_KPACK_PATH": elsewhere})
     expect(GFX90A, library, "no", "ROCM_KPACK_DISABLE", env={"ROCM_KPACK_DISABLE": "1"})
+    expect(GFX90A, library, "yes", "", env={"ROCM_KPACK_DISABLE": "0"})
 
 
 @pytest.mark.skipif(not SAMPLES.is_dir(), reason="the larger set of samples is not here")

@@ -17,7 +17,7 @@ struct search {
 	struct target wanted[WANTED_MAX]; /* in the order in which they are tried */
 	size_t wanted_count;
 	struct buffer archives; /* of struct code_file *, in the order in which they are tried */
-	struct code_file *unreadable; /* the first archive that is */
+	struct code_file *unreadable; /* the first archive that could not be read */
 
 	struct outcome *outcomes;
 	bool *found; /* for each bundle */
@@ -59,6 +59,13 @@ static const char *variable(const struct search *search, const char *name)
 	const char *value = search->view->job.caller ? getenv(name) : NULL;
 
 	return value && *value ? value : NULL;
+}
+
+static bool is_disabled(const struct search *search)
+{
+	const char *value = variable(search, "ROCM_KPACK_DISABLE");
+
+	return value && *value != '0';
 }
 
 static void add_listed_archives(struct search *search, const char *list)
@@ -151,7 +158,7 @@ static void explain_miss(const struct search *search, struct outcome *out)
 		conclude(finding, VERDICT_UNKNOWN, "a kpack archive cannot be read: %s",
 			 code_file_failure(search->unreadable) ? binary->err.message
 							       : binary->unsupported.message);
-	} else if (variable(search, "ROCM_KPACK_DISABLE")) {
+	} else if (is_disabled(search)) {
 		conclude(finding, VERDICT_NO,
 			 "ROCM_KPACK_DISABLE keeps HIP from its code; unset it");
 		out->absent = false;
@@ -178,7 +185,7 @@ bool outcomes_from_kpack(struct code_file *file, const struct view *view,
 				 gpu,
 				 .outcomes = outcomes,
 				 .found = xcalloc(reference->bundle_count, sizeof(bool)) };
-	bool disabled = variable(&search, "ROCM_KPACK_DISABLE");
+	bool disabled = is_disabled(&search);
 	struct code_file **archives;
 
 	want(&search, gpu->target.processor);
