@@ -5,6 +5,9 @@
     GPUINFO_BENCH_ROOT=$PWD/ROOT make bench PYTEST_FLAGS='-k codeobj'
 
 roc-obj-ls needs libfile-which-perl and liburi-encode-perl; the other peer is llvm-22.
+
+For a whole ROCm, GPUINFO_BENCH_ROCM names the unpacked librocblas5 and librocfft0 of ROCm 7.2 with
+all that they need. GPUINFO_BENCH_RELEASED names a gpuinfo-cli whose check takes only single files.
 """
 
 import json
@@ -45,9 +48,19 @@ def objects(path, *options):
     return json.loads(cli("inspect", "--json", *options, path).stdout)["files"][0]["code_objects"]
 
 
-def peak_bytes(*args):
-    measured = ["time", "-f", "%M", *command(*args)]
-    return int(run("sh", "-c", '"$@" >/dev/null', "sh", *measured).stderr) * 1024
+def peak_bytes(*args, status=0):
+    measured = ["time", "-q", "-f", "%M", *command(*args)]
+    return int(run("sh", "-c", '"$@" >/dev/null', "sh", *measured, status=status).stderr) * 1024
+
+
+def named(variable):
+    return Path(os.environ.get(variable) or pytest.skip(f"needs {variable}"))
+
+
+@pytest.fixture
+def saved_node(served, tmp_path):
+    (tmp_path / "node.json").write_text(served("mi210-x8").cli("query", "--json").stdout)
+    return tmp_path / "node.json"
 
 
 @pytest.mark.parametrize(
@@ -114,3 +127,40 @@ def test_compressed(report, library, tmp_path):
     report.faster(
         f"labels of a {len(raw) / 1e6:.0f} MB zstd bundle, vs unpacking", labels, whole, 10
     )
+
+
+def test_whole_rocm(report, saved_node):
+    tree, released = named("GPUINFO_BENCH_ROCM"), named("GPUINFO_BENCH_RELEASED")
+    args = "check", "--from", saved_node, tree
+    cli(*args)
+    report.under("check a ROCm 7.2 with rocBLAS, peak memory", peak_bytes(*args), 200e6, "B")
+    each_file = 'find "$1" -type f -print0 | xargs -0 "$2" check --rocm 7.2 --from "$3"'
+    peer = ["sh", "-c", each_file, "sh", tree, released, saved_node]
+    ours, theirs = time_commands(command(*args), peer, runs=1, status=123)
+    report.faster("check a ROCm 7.2 with rocBLAS, vs checking each file", ours, theirs, 5)
+
+
+def test_many_files(report, saved_node, tmp_path):
+    tree = tmp_path / "venv"
+    for folder in range(2000):
+        (tree / f"package{folder // 20}/module{folder}").mkdir(parents=True)
+        for file in range(50):
+            (tree / f"package{folder // 20}/module{folder}/file{file}.py").write_text("pass\n" * 99)
+    (tree / "kernel.hsaco").write_bytes(craft.retarget("gfx90a"))
+    floor = ["sh", "-c", 'find "$1" -type f | xargs head -c4', "sh", tree]
+    ours, peer = time_commands(command("check", "--from", saved_node, tree), floor, runs=1)
+    shutil.rmtree(tree)
+    report.within("check a tree of 100,000 files, vs find and head", ours, peer, 2)
+
+
+def test_hosts_that_all_differ(report, saved_node, tmp_path):
+    node, code = json.loads(saved_node.read_text()), craft.save(craft.retarget("gfx90a"))
+    with open(tmp_path / "300", "w") as few, open(tmp_path / "3000", "w") as many:
+        for n in range(3000):
+            node["gpus"][-1]["isas"][0]["workgroup_max_size"] = 1024 + n
+            for file in [few, many] if n < 300 else [many]:
+                print(json.dumps(node | {"hostname": f"n{n}"}, separators=",:"), file=file)
+    runs = [("check", "--from", tmp_path / count, code) for count in ("300", "3000")]
+    small, large = time_commands(*(command(*args) for args in runs), runs=1)
+    report.within("check on 3,000 hosts that all differ, vs 300", large, small, 12)
+    report.note("check on 3,000 hosts that all differ, peak memory", peak_bytes(*runs[1]), "B")

@@ -127,7 +127,7 @@ def test_a_known_no_outranks_a_missing_library(node, tmp_path):
 def test_the_runtimes_own_kernels_are_not_the_programs(node, tmp_path):
     """This is the real HSA runtime, whose kernels are for every GPU that it knows."""
     app = link(tmp_path / "app", flags=["-lhsa-runtime64"])
-    found = check(node, app, "unknown", "no GPU code in it or in the libraries")
+    found = check(node, app, "unknown", "no GPU code for ROCm in it or in the libraries")
     (runtime,) = (path for path in found.paths("no_code") if "libhsa-runtime64" in path)
     assert "rebuild" not in check(node, runtime, "unknown", "no GPU code").gpu["reason"]
 
@@ -176,3 +176,11 @@ def test_an_image_does_not_borrow_the_machines_libraries(node, image):
     check(node, image, "yes")
     link(image / "opt/v1/lib/libmore.so", ["gfx1030"], flags=["-lm"])
     assert check(node, image, "unknown").paths("missing") == ["libm.so.6"]
+
+
+def test_a_program_that_has_no_name(node, tmp_path):
+    gone = link(tmp_path / "libgone.so")
+    app = link(tmp_path / "app", ["gfx1030"], needs=[gone])
+    with open(app, "rb") as file:
+        app.unlink()
+        check(node, "/dev/stdin", "unknown", "libgone.so: not found", stdin=file)

@@ -1,6 +1,7 @@
 #include "client/codeobj/check/advice.h"
 
 #include "proto/rocm/match.h"
+#include "proto/util/text.h"
 
 #include <sys/param.h>
 
@@ -92,31 +93,43 @@ static void add_needs(const struct part_verdict *one, struct cures *all)
 		memcpy(all->rebuild, cures->rebuild, sizeof(all->rebuild));
 }
 
-static void add_installing(const struct gpu_question *question, const struct buffer *deciding,
-			   struct buffer *out)
+enum remedy {
+	INSTALL_DEVICE_PACKAGE = 1 << 0,
+	INSTALL_PYTORCH_DEVICE_PACKAGE = 1 << 1,
+	INSTALL_OTHER_BUILD = 1 << 2,
+	INSTALL_PYTORCH = 1 << 3,
+	INSTALL_LIBRARY = 1 << 4,
+};
+
+static unsigned int remedy_for(const struct part_verdict *verdict)
 {
-	const char *processor = question->gpu->gpu->target.processor;
-	bool device_package = false, other_build = false, pytorch = false, library = false;
+	const struct part *part = verdict->part;
 
-	records_foreach(struct part_verdict, one, *deciding) {
-		const struct judgement *judgement = &one->judgement;
+	if (part->kind == PART_WRONG_BUILD)
+		return INSTALL_PYTORCH;
+	if (part->kind == PART_MISSING)
+		return INSTALL_LIBRARY;
+	if (verdict->judgement.needs_device_package)
+		return text_after(part_name(part), "libtorch") ? INSTALL_PYTORCH_DEVICE_PACKAGE
+							       : INSTALL_DEVICE_PACKAGE;
+	return part->installed && *verdict->judgement.cures.rebuild ? INSTALL_OTHER_BUILD : 0;
+}
 
-		device_package |= judgement->needs_device_package;
-		other_build |= one->part->installed && *judgement->cures.rebuild &&
-			       !judgement->needs_device_package;
-		pytorch |= one->part->kind == PART_WRONG_BUILD;
-		library |= one->part->kind == PART_MISSING;
-	}
-	if (device_package)
-		buffer_printf(out,
-			      "; install the device package for %s, as with pip install "
-			      "'rocm[device-%s]'",
-			      processor, processor);
-	if (other_build)
+static void explain_remedies(unsigned int remedies, const char *processor, struct buffer *out)
+{
+	if (remedies & INSTALL_DEVICE_PACKAGE)
+		buffer_printf(
+			out,
+			"; install ROCm's device package, as with pip install 'rocm[device-%s]'",
+			processor);
+	if (remedies & INSTALL_PYTORCH_DEVICE_PACKAGE)
+		buffer_printf(out, "; install PyTorch's device package, amd-torch-device-%s",
+			      processor);
+	if (remedies & INSTALL_OTHER_BUILD)
 		buffer_printf(out, "; install another build, one for %s", processor);
-	if (pytorch)
+	if (remedies & INSTALL_PYTORCH)
 		buffer_puts(out, "; install a ROCm build of PyTorch, whose version has +rocm");
-	if (library)
+	if (remedies & INSTALL_LIBRARY)
 		buffer_puts(out,
 			    "; install what is missing, or set LD_LIBRARY_PATH as the job does");
 }
@@ -125,11 +138,14 @@ void advice_add(const struct gpu_question *question, const struct buffer *decidi
 		struct buffer *out)
 {
 	struct cures all = { 0 };
+	unsigned int remedies = 0;
 
-	records_foreach(struct part_verdict, one, *deciding)
+	records_foreach(struct part_verdict, one, *deciding) {
 		add_needs(one, &all);
+		remedies |= remedy_for(one);
+	}
 	find_xnack(question, deciding, &all);
 	find_override(question, deciding, &all);
 	cures_explain(&all, out);
-	add_installing(question, deciding, out);
+	explain_remedies(remedies, question->gpu->gpu->target.processor, out);
 }

@@ -2,7 +2,6 @@
 
 #include "client/common/source.h"
 #include "client/common/verdicts.h"
-#include "proto/rocm/target-list.h"
 #include "proto/util/alloc.h"
 #include "proto/util/json.h"
 
@@ -30,16 +29,24 @@ struct fleet {
 	struct buffer targets, own_targets;
 };
 
+/* Only the processor decides which code is read. */
+static void add_processor(struct buffer *targets, const char *processor)
+{
+	struct target added = { 0 };
+
+	if (target_find((const struct target *)targets->data, targets->len / sizeof(added),
+			processor))
+		return;
+	memcpy(added.processor, processor, strlen(processor));
+	buffer_add(targets, &added, sizeof(added));
+}
+
 static void add_targets(struct fleet *fleet, const struct view *view)
 {
 	for (size_t i = 0; i < view->count; i++) {
-		struct target own = { 0 }, seen = { 0 };
-
-		memcpy(own.processor, view->gpus[i].gpu->target.processor, PROCESSOR_NAME_MAX);
-		memcpy(seen.processor, view->gpus[i].target.processor, PROCESSOR_NAME_MAX);
-		target_set_add(&fleet->own_targets, &own);
-		target_set_add(&fleet->targets, &own);
-		target_set_add(&fleet->targets, &seen);
+		add_processor(&fleet->own_targets, view->gpus[i].gpu->target.processor);
+		add_processor(&fleet->targets, view->gpus[i].gpu->target.processor);
+		add_processor(&fleet->targets, view->gpus[i].target.processor);
 	}
 }
 
@@ -81,9 +88,9 @@ static size_t find_model(struct fleet *fleet, struct inventory *inventory,
 
 static int on_inventory(struct cli *cli, struct inventory *inventory, void *data)
 {
-	/* A program may bring a newer ROCm, which sees GPUs and settings that the node's ignores.
-	 */
-	static const struct rocm_files newest = { .release = ROCM(99, 0) };
+	/* A program may bring any ROCm, which can see other GPUs and settings than the node's. */
+	static const struct rocm_files extremes[] = { { .release = ROCM(4, 1) },
+						      { .release = ROCM(99, 0) } };
 	struct fleet *fleet = data;
 	struct buffer fingerprint = { 0 };
 	struct fleet_host host;
@@ -94,7 +101,8 @@ static int on_inventory(struct cli *cli, struct inventory *inventory, void *data
 		buffer_free(&fingerprint);
 		return cli_fail(r, &err);
 	}
-	add_view(fleet, inventory, &newest, &fingerprint, &err);
+	array_foreach(rocm, extremes)
+		add_view(fleet, inventory, rocm, &fingerprint, &err);
 	host = (struct fleet_host){ xstrdup(inventory->hostname),
 				    find_model(fleet, inventory, &fingerprint) };
 	buffer_add(&fleet->hosts, &host, sizeof(host));

@@ -23,3 +23,10 @@ libprogram_a_SOURCES = \
 	client/codeobj/program/tensile.c client/codeobj/program/tensile.h \
 	client/codeobj/program/tree.c client/codeobj/program/tree.h
 libprogram_a_CPPFLAGS = $(AM_CPPFLAGS) $(ARCHIVE_CFLAGS)
+
+# It calls the real libraries, so it is built like the other oracles.
+tests/codeobj/call-library: tests/codeobj/call-library.c
+	$(AM_V_CCLD)$(ORACLE_LINK) $(LIBS)
+check-build: tests/codeobj/call-library
+CLEANFILES += tests/codeobj/call-library
+EXTRA_DIST += tests/codeobj/call-library.c

@@ -140,6 +140,7 @@ static void read_input(struct catalog *catalog, struct file *file, const char *p
 
 static void read_from_disk(struct catalog *catalog, struct file *file, const char *path)
 {
+	char head[FILE_HEAD_BYTES];
 	struct file_input input;
 	struct error err;
 
@@ -147,6 +148,10 @@ static void read_from_disk(struct catalog *catalog, struct file *file, const cha
 		file_set_damaged(file, err.message);
 		return;
 	}
+	/* A program that is named in a way that the tree cannot follow still has libraries. */
+	if (span_peek(span_of(&input.input), head, sizeof(head)) == 0 &&
+	    file_type_of(path, head) == FILE_HOST)
+		file->type = FILE_HOST;
 	read_input(catalog, file, path, &input.input);
 	close(input.fd);
 }

@@ -52,6 +52,17 @@ static void note_problem(struct file *file, struct binary *binary, int code)
 	}
 }
 
+/* Tensile makes its kernels to fit each processor, and they have 100 MB of metadata for one. */
+static void preload(struct code_file *code, const char *name, const struct buffer *gpus)
+{
+	const struct target *targets = (const struct target *)gpus->data;
+
+	if (tensile_is_file(name))
+		code_file_preload_headers(code, targets, gpus->len / sizeof(*targets));
+	else
+		code_file_preload(code, targets, gpus->len / sizeof(*targets));
+}
+
 static void read_binary(struct file *file, const char *name, struct input *input,
 			const struct buffer *gpus)
 {
@@ -68,8 +79,7 @@ static void read_binary(struct file *file, const char *name, struct input *input
 	/* Even a damaged kpack archive is kept, to tell the libraries that need it what is wrong.
 	 */
 	if ((r == 0 && has_code) || file->type == FILE_KPACK) {
-		code_file_preload(code, (const struct target *)gpus->data,
-				  gpus->len / sizeof(struct target));
+		preload(code, name, gpus);
 		r = code_file_failure(code);
 		file->code = code;
 	}

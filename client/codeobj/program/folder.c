@@ -25,21 +25,11 @@ static void keep_entry(UNUSED void *entry)
 {
 }
 
-/* The kernel's own folders hold no programs, and reading some of their files has effects. */
-static bool is_kernels_own(const struct folder_walk *walk, const struct tree_entry *entry)
-{
-	for (; entry->parent; entry = entry->parent)
-		if ((entry->parent == walk->root || !entry->parent->parent) && entry != walk->top &&
-		    text_has_word("dev proc sys", " ", entry->name))
-			return !entry_is_within(walk->top, entry);
-	return false;
-}
-
 static void add_entry(struct folder_walk *walk, struct tree_entry *entry)
 {
 	if (entry->type == ENTRY_FILE)
 		entries_add(&walk->listing->files, entry);
-	if (entry->type == ENTRY_FOLDER && !is_kernels_own(walk, entry))
+	if (entry->type == ENTRY_FOLDER && !entry_is_kernels_own(entry, walk->root))
 		entries_add(&walk->folders, entry);
 }
 
@@ -58,7 +48,7 @@ static void add_link(struct folder_walk *walk, struct tree_entry *link)
 	struct tree_entry *target = tree_find(walk->tree, walk->root, link->parent, link->name);
 	bool inside = target && entry_is_within(target, walk->top);
 
-	if (!target || (link->in_archive && !inside) || is_kernels_own(walk, target))
+	if (!target || (link->in_archive && !inside) || entry_is_kernels_own(target, walk->root))
 		return;
 	if (target->type == ENTRY_FILE)
 		entries_add(&walk->listing->links, link);

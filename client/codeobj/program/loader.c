@@ -98,7 +98,7 @@ static bool try_path(struct library_search *search, char *path)
 	if (++loader->lookups > LOADER_LOOKUPS_MAX || strlen(path) >= PATH_MAX)
 		return false;
 	entry = find(loader, loader->current, path);
-	if (!entry || entry->type != ENTRY_FILE)
+	if (!entry || entry->type != ENTRY_FILE || entry_is_kernels_own(entry, loader->root))
 		return false;
 	file = catalog_read(loader->catalog, entry);
 	if (file->type == FILE_FOREIGN ||

@@ -5,6 +5,7 @@
 #include "proto/util/alloc.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct program {
@@ -110,13 +111,26 @@ static void complete_parts(struct program *program, const struct program_options
 		part_list_add_fault(program->parts, PART_UNREADABLE, ".", TREE_FULL_MESSAGE);
 }
 
+/* A link in /proc can lead into another mount namespace, where its text does not. */
+static struct tree_entry *find_path(struct tree *tree, struct tree_entry *current, const char *path)
+{
+	struct tree_entry *entry = *path ? folder_follow(tree, current, path) : NULL;
+	struct stat named, found;
+
+	if (!entry || !entry->parent || folder_root(tree, entry)->parent)
+		return entry;
+	if (stat(path, &named) < 0 || stat(entry->path, &found) < 0)
+		return NULL;
+	return named.st_dev == found.st_dev && named.st_ino == found.st_ino ? entry : NULL;
+}
+
 struct program *program_open(struct catalog *catalog, const char *path,
 			     const struct program_options *options)
 {
 	struct program *program = xcalloc(1, sizeof(*program));
 	struct tree *tree = catalog_tree(catalog);
 	struct tree_entry *current = find_current(tree);
-	struct tree_entry *entry = *path ? folder_follow(tree, current, path) : NULL;
+	struct tree_entry *entry = find_path(tree, current, path);
 
 	program->catalog = catalog;
 	if (entry && entry->type == ENTRY_FILE &&
@@ -184,11 +198,11 @@ void program_explain_empty(const struct program *program, struct buffer *out)
 		buffer_puts(out, "no GPU code: this file has only debug information; name the "
 				 "program or library that it belongs to");
 	else if (file && file->dynamic.needed.len)
-		buffer_puts(out,
-			    "no GPU code in it or in the libraries that it is linked to; if it "
-			    "opens others while it runs, check their folder");
+		buffer_puts(out, "no GPU code for ROCm in it or in the libraries that it is linked "
+				 "to; if it "
+				 "opens others while it runs, check their folder");
 	else
-		buffer_puts(out, "no GPU code");
+		buffer_puts(out, "no GPU code for ROCm");
 }
 
 struct code_file *program_find_kpack(const struct program *program, struct tree_entry *folder,

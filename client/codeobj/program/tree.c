@@ -246,3 +246,12 @@ size_t entry_shared_depth(const struct tree_entry *a, const struct tree_entry *b
 		depth += *x == '/';
 	return depth;
 }
+
+bool entry_is_kernels_own(const struct tree_entry *entry, const struct tree_entry *root)
+{
+	for (; entry->parent; entry = entry->parent)
+		if (entry->parent == root || !entry->parent->parent)
+			if (!strcmp(entry->name, "proc") || !strcmp(entry->name, "sys"))
+				return true;
+	return false;
+}

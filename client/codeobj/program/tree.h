@@ -95,3 +95,9 @@ bool entry_is_within(const struct tree_entry *entry, const struct tree_entry *fo
 
 /* How many folders lie above both. The more, the nearer they are to each other. */
 size_t entry_shared_depth(const struct tree_entry *a, const struct tree_entry *b);
+
+/*
+ * Whether @entry is or lies in /proc or /sys, of the machine or of @root. These hold no programs,
+ * and reading some of their files has effects.
+ */
+bool entry_is_kernels_own(const struct tree_entry *entry, const struct tree_entry *root);
