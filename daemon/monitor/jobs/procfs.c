@@ -47,7 +47,7 @@ static int read_whole(int dir, const char *name, struct buffer *text)
 static void find_slurm_number(const char *cgroup, struct job_id *job)
 {
 	const char *step = strstr(strstr(cgroup, job->sluid), "/");
-	char path[PATH_MAX], text[128], number[16];
+	char path[PATH_MAX], text[SYSFS_PAGE], number[16];
 	int dir;
 
 	if (!step)
