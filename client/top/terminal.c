@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <term.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -13,14 +14,13 @@
 #define ESCAPE_DELAY_MS 50
 #define CONTROL_L '\f'
 
-static SCREEN *screen;
 static volatile sig_atomic_t ending_signal, suspend_asked, resized;
 /* Our signals are blocked except while we wait, so that none comes in the middle of a frame. */
 static sigset_t waiting_mask;
 
 static void restore(void)
 {
-	if (screen && !isendwin())
+	if (stdscr && !isendwin())
 		endwin();
 }
 
@@ -68,6 +68,15 @@ static void wait_for_foreground(void)
 		continue;
 }
 
+static bool can_move_cursor(void)
+{
+	int ignored;
+	bool can = setupterm(NULL, STDOUT_FILENO, &ignored) == OK && cursor_address;
+
+	del_curterm(cur_term);
+	return can;
+}
+
 int terminal_open(struct error *err)
 {
 	const char *type = getenv("TERM");
@@ -77,20 +86,18 @@ int terminal_open(struct error *err)
 				 "standard %s is not a terminal; for a log or a script, use "
 				 "'gpuinfo-cli status --interval SECONDS'",
 				 isatty(STDOUT_FILENO) ? "input" : "output");
+	if (!can_move_cursor())
+		return error_set(err, -ENOTTY,
+				 "cannot draw on a terminal of type '%s'; set TERM to one that is "
+				 "installed, such as xterm",
+				 type ? type : "");
 	wait_for_foreground();
 	catch_signals();
 	/* The size is the terminal's own, whatever $LINES and $COLUMNS were left at. */
 	use_env(FALSE);
 	use_tioctl(TRUE);
-	screen = newterm(NULL, stdout, stdin);
+	initscr();
 	atexit(restore);
-	if (!screen || !tigetstr("cup")) {
-		restore();
-		return error_set(err, -ENOTTY,
-				 "cannot draw on a terminal of type '%s'; set TERM to one that is "
-				 "installed, such as xterm",
-				 type ? type : "");
-	}
 	cbreak();
 	noecho();
 	curs_set(0);

@@ -172,7 +172,7 @@ def test_a_lost_gpu_takes_its_graph_along(lab, top):
     shell = top(daemon)
     shell.shows("^> +0 +100% +▇")
     daemon.node.remove_card(0)
-    shell.shows("UNHEALTHY.* 7 x ", "gpu_lost", "^> +0!? +4% +▁", without="▇")
+    assert "▇" not in shell.shows("UNHEALTHY.* 7 x ", "gpu_lost", "^> +0!? +4% +▁")
 
 
 def test_a_silent_gpu_has_no_readings(lab, top):
@@ -192,6 +192,16 @@ def test_processes_that_cannot_be_read_are_not_none(lab, top):
     shell.shows("slurm 48211")
     daemon.node.inject(Fault("open", errno.EIO, "/sys/devices/virtual/kfd/kfd/proc*"))
     shell.shows("the processes are not known: .", r"\d+/300 W", without="slurm|no process")
+
+
+def test_says_when_owners_are_hidden(lab, top):
+    node = lab.boot("mi210")
+    processes = Processes(node)
+    pid = processes.start({0: GIB}, slurm(7), "secret", uid=20001)
+    # Even root is told little from inside a container.
+    processes.put_callers_on_host()
+    (processes.proc / "others/status").write_text("Name:\tcaller\nNSpid:\t9\t1\n")
+    top(lab.start(node)).shows(f"{pid} +1.0 GiB +0$", "hidden from you: 1", without="secret|slurm")
 
 
 def assert_nothing_is_current(shell, cause):
