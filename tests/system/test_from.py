@@ -107,7 +107,7 @@ def test_random_damage_never_crashes(inventory):
     assert statuses - {1} == {0, 3}
 
 
-@pytest.mark.parametrize("path", sorted((SOURCE / "tests/saved").iterdir()), ids=lambda p: p.name)
+@pytest.mark.parametrize("path", sorted(SOURCE.glob("tests/saved/schema-*")), ids=lambda p: p.name)
 def test_what_each_release_saved_opens_whole(path):
     assert json.loads(cli("query", "--json", "--from", path).stdout) == json.loads(path.read_text())
     assert cli("arch", "--from", path).stdout == "gfx906\ngfx1032\ngfx1201\n"
