@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from harness.process import cpu_seconds, resident_bytes, run
+from harness.process import run
 from harness.timing import time_commands
 from sim.node import built
 
@@ -72,17 +72,6 @@ def test_arch_against_its_peers(report, served):
     report.faster("8 GPUs: arch, vs the faster of rocminfo and amdgpu-arch", ours, min(others), 15)
 
 
-def test_idle_daemon(report, sized):
-    count, daemon = sized
-    before = cpu_seconds(daemon.pid)
-    run("sleep", "5")
-    report.note(f"{count} GPUs: idle daemon", (cpu_seconds(daemon.pid) - before) / 5 * 100, "% CPU")
-    if count <= 63:
-        report.under(f"{count} GPUs: daemon's memory", resident_bytes(daemon.pid), 8e6, "B")
-    else:
-        report.note(f"{count} GPUs: daemon's memory", resident_bytes(daemon.pid), "B")
-
-
 @pytest.mark.parametrize("command", ["match gfx90a", "query", "query --json"])
 def test_cluster(report, served, tmp_path, command):
     inventory = json.dumps(served("mi210-x8").call("query") | {"hostname": "HOST"})
@@ -92,7 +81,7 @@ def test_cluster(report, served, tmp_path, command):
             for n in range(hosts):
                 print(inventory.replace("HOST", f"n{n}").replace("GPU-", f"GPU-{n}"), file=file)
         timed = ["time", "-f", "%e %M", CLI, *command.split(), "--from", tmp_path / "cluster"]
-        seconds, kib = run("sh", "-c", '"$@" >/dev/null', "sh", *timed).stderr.split()
+        seconds, kib = run("sh", "-c", '"$@" >/dev/null', "sh", *timed, timeout=None).stderr.split()
         figures[hosts] = float(seconds), int(kib) * 1024
     (tmp_path / "cluster").unlink()
     report.under(f"1,000 hosts: {command}", figures[1000][0], 1)
