@@ -134,11 +134,11 @@ void display_groups(struct cli *cli, const struct display *display,
 {
 	buffer_puts(&cli->out, cli->json ? "[" : "");
 	for (size_t i = 0; i < host_groups_count(groups); i++) {
-		json_t *group = host_groups_get(groups, i);
+		json_t *group = cli->json ? NULL : host_groups_get(groups, i);
 
 		if (cli->json) {
 			buffer_puts(&cli->out, i ? "," : "");
-			buffer_add_json(&cli->out, group);
+			host_groups_write_json(groups, i, &cli->out);
 		} else if (cli->csv) {
 			add_group_as_csv(cli, display, group);
 		} else {

@@ -6,11 +6,11 @@
 #include <stdlib.h>
 
 /*
- * An answer is stored as compact JSON. That makes it a key for the hash table, and takes a tenth
- * of the memory of the value, which matters when thousands of hosts all differ.
+ * An answer is stored as its members in compact JSON, each after a comma. That makes it a key for
+ * the hash table, and takes far less memory than the value when thousands of hosts all differ.
  */
 struct group {
-	const char *answer; /* its key in @positions */
+	const char *members; /* its key in @positions */
 	json_t *hostnames;
 };
 
@@ -48,15 +48,16 @@ size_t host_groups_count(const struct host_groups *groups)
 	return groups->list.len / sizeof(struct group);
 }
 
-static size_t find_or_add_group(struct host_groups *groups, const char *answer)
+static size_t find_or_add_group(struct host_groups *groups, const char *members)
 {
 	json_int_t count = (json_int_t)host_groups_count(groups);
-	json_int_t position = json_get_int(groups->positions, answer, count);
+	json_int_t position = json_get_int(groups->positions, members, count);
 	struct group group;
 
 	if (position == count) {
-		json_object_set_new_nocheck(groups->positions, answer, json_integer(position));
-		group.answer = json_object_iter_key(json_object_iter_at(groups->positions, answer));
+		json_object_set_new_nocheck(groups->positions, members, json_integer(position));
+		group.members =
+			json_object_iter_key(json_object_iter_at(groups->positions, members));
 		group.hostnames = json_array();
 		buffer_add(&groups->list, &group, sizeof(group));
 	}
@@ -66,9 +67,18 @@ static size_t find_or_add_group(struct host_groups *groups, const char *answer)
 size_t host_groups_add(struct host_groups *groups, const char *hostname, const json_t *answer)
 {
 	struct buffer text = { 0 };
+	const char *key;
 	size_t position;
+	json_t *value;
 
-	buffer_add_json(&text, answer);
+	json_object_foreach((json_t *)answer, key, value) {
+		if (!strcmp(key, "hostnames"))
+			continue;
+		buffer_putc(&text, ',');
+		buffer_add_json_string(&text, key, strlen(key));
+		buffer_putc(&text, ':');
+		buffer_add_json(&text, value);
+	}
 	position = find_or_add_group(groups, buffer_text(&text));
 	buffer_free(&text);
 	host_groups_join(groups, hostname, position);
@@ -100,11 +110,25 @@ static json_t *sort_names(const json_t *names)
 	return sorted;
 }
 
-json_t *host_groups_get(const struct host_groups *groups, size_t position)
+void host_groups_write_json(const struct host_groups *groups, size_t position, struct buffer *out)
 {
 	const struct group *group = group_at(groups, position);
-	json_t *result = json_pack("{so}", "hostnames", sort_names(group->hostnames));
+	json_t *hostnames = sort_names(group->hostnames);
 
-	json_object_update_missing_new(result, json_loads(group->answer, JSON_ALLOW_NUL, NULL));
+	buffer_puts(out, "{\"hostnames\":");
+	buffer_add_json(out, hostnames);
+	buffer_puts(out, group->members);
+	buffer_putc(out, '}');
+	json_decref(hostnames);
+}
+
+json_t *host_groups_get(const struct host_groups *groups, size_t position)
+{
+	struct buffer text = { 0 };
+	json_t *result;
+
+	host_groups_write_json(groups, position, &text);
+	result = json_loadb(text.data, text.len, JSON_ALLOW_NUL, NULL);
+	buffer_free(&text);
 	return result;
 }

@@ -1,6 +1,8 @@
 /* Hosts that gave the same answer, gathered in the order in which each answer first came. */
 #pragma once
 
+#include "proto/util/buffer.h"
+
 #include <jansson.h>
 
 struct host_groups;
@@ -22,3 +24,6 @@ size_t host_groups_count(const struct host_groups *groups);
 
 /* A new object: "hostnames", in natural order, and then the members of their answer. */
 json_t *host_groups_get(const struct host_groups *groups, size_t position);
+
+/* Adds that object to @out as JSON, in less time than it takes to make it. */
+void host_groups_write_json(const struct host_groups *groups, size_t position, struct buffer *out);

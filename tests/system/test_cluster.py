@@ -101,6 +101,12 @@ def test_hosts_whose_problems_began_at_different_times(hosts):
     assert [g["problems"] for g in groups["hosts"]] == [host["problems"] for host in sick]
 
 
+def test_an_inventory_cannot_name_other_hosts(hosts):
+    stream = lines(host | {"hostnames": 7} for host in hosts)
+    groups = json.loads(cli("query", "--json", "--from=-", input=stream).stdout)["hosts"]
+    assert [group["hostnames"] for group in groups] == [INSTINCTS, ["viz"]]
+
+
 def test_query_says_yes_if_any_host_does(hosts):
     def query(*args, **options):
         return cli("query", "--from", "-", *args, input=lines(hosts), **options).stdout
