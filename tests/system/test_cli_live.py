@@ -65,7 +65,7 @@ def test_events_in_each_form(daemon):
     time, rest = lines[-1].split(" ", 1)
     assert len(lines) == len(events) and time.endswith("+0200")
     assert datetime.fromisoformat(time) == datetime.fromisoformat(last["time"])
-    assert rest == f"problem_began error {last['code']}: {last['message']}"
+    assert rest == f"problem_began error {last['code']} on GPU 2: {last['message']}"
 
 
 def test_events_of_one_gpu_or_time(daemon):
@@ -113,7 +113,10 @@ def test_clear_takes_gpus_and_codes(daemon):
     assert "too_hot" in daemon.cli("clear", "too_hot", status=2).stderr
     assert {row["code"] for row in rows(daemon.cli("clear", "--csv").stdout)} == {code}
     daemon.cli("health")
-    assert f"problem_cleared error {code} (by uid {os.geteuid()}): " in daemon.cli("events").stdout
+    assert (
+        f"problem_cleared error {code} on GPU 3 (by uid {os.geteuid()}): "
+        in daemon.cli("events").stdout
+    )
 
 
 def as_nobody(lab, daemon, *args, **options):

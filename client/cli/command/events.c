@@ -30,12 +30,17 @@ static void add_word(struct buffer *line, const json_t *event, const char *key)
 /* An event is never folded, so that grep finds the whole of it. */
 static void print_event(struct cli *cli, const json_t *event)
 {
+	const json_t *gpus = json_object_get(event, "gpus");
 	struct buffer line = { 0 };
 
 	when_add_member(&line, event, "time");
 	add_word(&line, event, "kind");
 	add_word(&line, event, "severity");
 	add_word(&line, event, "code");
+	if (json_array_size(gpus)) {
+		buffer_puts(&line, json_array_size(gpus) > 1 ? " on GPUs " : " on GPU ");
+		buffer_add_json_ranges(&line, gpus);
+	}
 	if (json_object_get(event, "uid"))
 		buffer_printf(&line, " (by uid %lld)", json_get_int(event, "uid", 0));
 	buffer_putc(&line, ':');
