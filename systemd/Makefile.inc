@@ -15,5 +15,5 @@ EXTRA_DIST += $(SERVICES:=.in)
 # Not the whole of debian/, where a package build leaves its own files.
 EXTRA_DIST += $(addprefix debian/,changelog control copyright not-installed rules) \
 	debian/source/format debian/source/lintian-overrides \
-	$(call find_in_source,$(addprefix debian/*.,default docs install links symbols))
+	$(call find_in_source,$(addprefix debian/*.,default dirs docs install links postrm symbols))
 EXTRA_DIST += tests/boot/run

@@ -10,6 +10,7 @@ import json
 import os
 from pathlib import Path
 import re
+import shutil
 import signal
 import threading
 
@@ -18,9 +19,12 @@ import pytest
 from harness.process import run, wait_until
 from harness.rpc import Client
 from sim.node import RUNTIME_HANGS, built
+from sim.processes import Processes
 
 SOCKET = Path("/run/gpuinfo/gpuinfo.sock")
 DEFAULTS = Path("/etc/default/gpuinfod")
+HISTORY = Path("/var/lib/gpuinfo/history.db")
+CONFIG = Path("/etc/gpuinfo/gpuinfod.conf")
 UNITS = ["gpuinfod.socket", "gpuinfod.service", "gpuinfo-exporter.socket"]
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 SECONDS = 400  # emulation is slow
@@ -72,7 +76,7 @@ def restart_with(variables):
 def simulate(lab):
     def start(machine="mi210-x8", runtime="system", **variables):
         node = lab.boot(machine, runtime)
-        sh(f"systemctl stop gpuinfod; rm -f {SOCKET}.seen")
+        sh(f"systemctl stop gpuinfod; rm -f {SOCKET}.seen {HISTORY}*")
         restart_with(
             {
                 "KFDSIM_ROOT": node.root,
@@ -245,6 +249,53 @@ def test_a_lost_gpu_is_remembered_across_a_restart(simulate):
     wait_until(lambda: "gpu_lost: " in sh("journalctl -o cat -p err -u gpuinfod"))
 
 
+def test_damage_is_on_record_and_only_root_clears_it(simulate):
+    node = simulate()
+    assert call("health")["healthy"]
+    node.set_sensor(5, "ras/umc_err_count", "ue: 3\nce: 0")
+    wait_until(lambda: not call("health")["healthy"], SECONDS)
+    address = node.machine.cards[5].address
+    recipe = "journalctl GPUINFO_KIND=problem_began GPUINFO_SEVERITY=error"
+    assert sh(f"zcat /usr/share/man/man8/gpuinfod.8.gz | grep -c '^{recipe}$'") == "1"
+    wait_until(lambda: "rose by 3" in sh(f"{recipe} GPUINFO_PCI_ADDRESS={address} GPUINFO_GPUS=5"))
+    sh("gpuinfo-cli clear", **NOBODY, status=1)
+    sh("systemctl restart gpuinfod; gpuinfo-cli health", status=1)
+    sh("gpuinfo-cli clear && gpuinfo-cli health")
+    kinds = [event["kind"] for event in call("events")["events"]]
+    assert kinds == ["problem_began", "problem_cleared"]
+    assert sh(f"stat -c '%U %a' {HISTORY.parent} {HISTORY}").split() == [
+        *("gpuinfo", "700", "gpuinfo", "600")
+    ]
+
+
+def test_the_config_file(simulate):
+    simulate()
+    try:
+        CONFIG.write_text("[health]\nexpect = 9\n")
+        sh("gpuinfod --check-config && systemctl reload gpuinfod")
+        wait_until(lambda: problem_codes() == ["too_few_gpus"], SECONDS)
+        CONFIG.write_text("[health]\nexpect = nine\n")
+        sh("systemctl reload gpuinfod")
+        wait_until(lambda: problem_codes() == ["too_few_gpus", "config_invalid"], SECONDS)
+    finally:
+        CONFIG.unlink()
+
+
+def test_the_unit_sees_whose_a_process_is(simulate):
+    """KFD's folder is simulated. The process, its cgroup and /proc are real."""
+    processes = Processes(simulate())
+    for name in "self", "1":
+        shutil.rmtree(processes.proc / name)
+    sh("systemd-run --unit training --uid 65534 --service-type exec sleep 600")
+    try:
+        processes.adopt(int(show("MainPID", "training")), {2: 1 << 30})
+        [process] = json.loads(sh("gpuinfo-cli ps --json", user=4242))["processes"]
+        job = {"kind": "systemd", "id": "training.service"}
+        assert (process["name"], process["user"], process["job"]) == ("sleep", "nobody", job)
+    finally:
+        sh("systemctl stop training")
+
+
 def test_a_hung_probe_does_not_hold_up_a_stop(simulate):
     node = simulate(KFDSIM_FAULTS=RUNTIME_HANGS)
     (probe,) = wait_until(node.runtime_starts, SECONDS)
@@ -275,10 +326,30 @@ def test_an_upgrade_refuses_nobody(simulate):
     assert "gfx90a" in scrape()
 
 
+@pytest.mark.skipif(not Path("/released-debs").exists(), reason="RELEASED_DEBS was not set")
+def test_an_upgrade_from_the_last_release_forgets_no_lost_gpu(simulate):
+    packages = "gpuinfod", "gpuinfo-cli", "gpuinfo-exporter"
+
+    def install(folder):
+        sh(f"dpkg --force-confold -i {' '.join(f'{folder}/{name}_*.deb' for name in packages)}")
+        return call("stats")["version"]
+
+    released = install("/released-debs")
+    node = simulate()
+    assert call("health")["healthy"]
+    sh("gpuinfo-cli query --json >/tmp/saved.json")
+    node.remove_card(7)
+    wait_until(lambda: problem_codes() == ["gpu_lost"], SECONDS)
+    assert install("/debs") != released
+    assert problem_codes() == ["gpu_lost"] and call("health")["healthy"] is False
+    reopened = json.loads(sh("gpuinfo-cli query --json --from /tmp/saved.json"))
+    assert reopened == json.loads(Path("/tmp/saved.json").read_text())
+
+
 def test_purge_and_install_on_a_running_system():
     sh(f"dpkg --purge gpuinfod gpuinfo-exporter; userdel gpuinfo; rm -f {SOCKET}.seen")
     assert sh("systemctl list-units --no-legend --state=active,failed 'gpuinfo*'") == ""
-    assert not SOCKET.exists()
+    assert not SOCKET.exists() and not HISTORY.parent.exists()
     sh("dpkg -i /debs/gpuinfod_*.deb /debs/gpuinfo-exporter_*.deb")
     assert sh(f"systemctl is-active {' '.join(UNITS)}").split() == ["active"] * 3
     assert problem_codes() == ["no_gpu"]
