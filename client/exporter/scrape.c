@@ -8,8 +8,11 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* This is well inside Prometheus's default of 10 s, and past the daemon's wait for a hung GPU. */
-#define DAEMON_TIMEOUT_MS 2000
+/*
+ * This is well inside Prometheus's default of 10 s, and longer than the daemon waits for a read
+ * that hangs: half a second for a sensor, and 3 s for the processes.
+ */
+#define DAEMON_TIMEOUT_MS 4000
 /* After a timeout, the scrapes that queued up behind it are answered without asking again. */
 #define PAUSE_AFTER_TIMEOUT_MS 1000
 

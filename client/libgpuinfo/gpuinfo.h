@@ -373,7 +373,7 @@ const struct gpuinfo_gpu *gpuinfo_process_get_gpu(const struct gpuinfo_process *
 size_t gpuinfo_reply_get_job_count(const struct gpuinfo_reply *reply);
 const struct gpuinfo_job *gpuinfo_reply_get_job(const struct gpuinfo_reply *reply, size_t position);
 
-/* Such as "slurm"; gpuinfo-protocol(7) lists the kinds. */
+/* "slurm", "pbs", "kubernetes", "docker", "podman" or "systemd". */
 const char *gpuinfo_job_get_kind(const struct gpuinfo_job *job);
 const char *gpuinfo_job_get_id(const struct gpuinfo_job *job);
 int gpuinfo_job_get_started(const struct gpuinfo_job *job, int64_t *out);

@@ -12,7 +12,8 @@ from harness.limits import USERS, needs_root
 from harness.process import SOURCE, cli, wait_until
 from sim.hardware import Nic
 from sim.machines import RX_9070
-from sim.processes import GIB, Processes, slurm, unit
+from sim.node import Fault
+from sim.processes import GIB, KFD_PROC, Processes, slurm, unit
 
 FIRST_CARD = "0000:03:00.0"
 OAM, RADEON = "0000:05:00.0", "0000:44:00.0"
@@ -115,6 +116,17 @@ def test_which_job_holds_which_gpu(lab):
     for pid in pids:
         processes.end(pid)
     wait_until(lambda: not exporter.scrape().values("gpuinfo_gpu_job_info", job_id="42"))
+
+
+def test_hung_reads_of_the_processes_cost_only_their_metrics(lab):
+    node = lab.boot("mi210")
+    pid = Processes(node).start({0: GIB}, slurm(42))
+    exporter = Exporter(lab, lab.start(node, *QUICK))
+    assert exporter.scrape().values("gpuinfo_gpu_processes") == [1]
+    node.inject(Fault("read", "block", f"/{KFD_PROC}/{pid}/vram_*"))
+    wait_until(lambda: not exporter.scrape().values("gpuinfo_gpu_processes"))
+    assert exporter.scrape().values("gpuinfo_gpu_power_watts") == [40]
+    assert "no answer" not in exporter.log()
 
 
 @needs_root
