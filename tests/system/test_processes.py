@@ -80,6 +80,17 @@ def test_only_gpus_with_memory_or_a_queue_count(lab):
     assert memory(listed(daemon)[pid]) == {6: GIB}
 
 
+def test_a_queue_that_takes_the_number_of_another(lab):
+    daemon, processes = start(lab)
+    pid = processes.start({1: 0})
+    assert memory(listed(daemon)[pid]) == {1: 0}
+    processes.use(pid, 2, 0)
+    queues = processes.kfd / f"{pid}/queues"
+    processes.use(pid, 1, 0, queue=False)
+    (queues / "2").rename(queues / "1")
+    assert memory(listed(daemon)[pid]) == {2: 0}
+
+
 def test_further_contexts_are_added_to_their_process(lab):
     daemon, processes = start(lab)
     pid, ids = processes.start({0: GIB}), [gpu.gpu_id for gpu in daemon.node.gpus]

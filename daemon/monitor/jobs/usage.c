@@ -13,6 +13,11 @@
 /* Far above any GPU's memory. The driver's count can fall below zero, and is then near 2^64. */
 #define VRAM_BYTES_MAX (INT64_C(1) << 46)
 
+struct queue {
+	ino_t inode; /* of its folder; 0 if its GPU is not known */
+	uint64_t gpu_id;
+};
+
 /* Processes and queues end at any time, and their files with them. */
 static int ignore_gone(int r)
 {
@@ -47,22 +52,43 @@ static int read_vram(struct usage *usage, int dir, const char *name, uint64_t gp
 	return 0;
 }
 
+/* Folders are listed in the same order each time, so a known queue is found by its position. */
+static int read_queue(struct usage *usage, int dir, const struct dirent *entry)
+{
+	char path[NAME_MAX + sizeof("/gpuid")];
+	struct queue *queue;
+
+	if (usage->queue_count == usage->queues_known) {
+		usage->queues = xreallocarray(usage->queues, ++usage->queues_known, sizeof(*queue));
+		usage->queues[usage->queue_count] = (struct queue){ 0 };
+	}
+	queue = &usage->queues[usage->queue_count++];
+	if (queue->inode != entry->d_ino) {
+		int r;
+
+		stpcpy(stpcpy(path, entry->d_name), "/gpuid");
+		r = sysfs_read_u64(dir, path, &queue->gpu_id);
+		queue->inode = r < 0 ? 0 : entry->d_ino;
+		if (r < 0)
+			return ignore_gone(r);
+	}
+	add_gpu(usage, queue->gpu_id);
+	return 0;
+}
+
 static int read_queues(struct usage *usage, int dir)
 {
-	unsigned int *queues;
-	int count = sysfs_list_numbers(dir, "queues", &queues), r = count < 0 ? count : 0;
+	DIR *list = sysfs_list(dir, "queues");
+	const struct dirent *entry;
+	int r = 0;
 
-	for (int i = 0; i < count && ignore_gone(r) == 0; i++) {
-		char path[32];
-		uint64_t gpu_id;
-
-		snprintf(path, sizeof(path), "queues/%u/gpuid", queues[i]);
-		r = sysfs_read_u64(dir, path, &gpu_id);
-		if (r == 0)
-			add_gpu(usage, gpu_id);
-	}
-	free(queues);
-	return ignore_gone(r);
+	if (!list)
+		return ignore_gone(-errno);
+	while (r == 0 && (entry = readdir(list)))
+		if (*entry->d_name != '.')
+			r = read_queue(usage, dirfd(list), entry);
+	closedir(list);
+	return r;
 }
 
 static int read_folder(struct usage *usage, DIR *folder);
@@ -107,7 +133,7 @@ static nlink_t count_links(int dir, const char *path)
 
 int usage_read(struct usage *usage, DIR *folder)
 {
-	usage->count = 0;
+	usage->count = usage->queue_count = 0;
 	usage->has_contexts = false;
 	usage->queue_links = count_links(dirfd(folder), "queues");
 	return read_folder(usage, folder);
@@ -148,5 +174,6 @@ bool usage_update(struct usage *usage, int parent, const char *name)
 void usage_free(struct usage *usage)
 {
 	free(usage->gpus);
+	free(usage->queues);
 	*usage = (struct usage){ 0 };
 }

@@ -19,6 +19,8 @@ struct gpu_use {
 struct usage {
 	struct gpu_use *gpus;
 	size_t count;
+	struct queue *queues; /* those of the last read, since a queue never changes its GPU */
+	size_t queue_count, queues_known;
 	nlink_t queue_links; /* of the folder of its queues, which has one for each */
 	bool has_contexts;   /* which have folders of their own */
 };
