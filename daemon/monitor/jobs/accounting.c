@@ -86,7 +86,7 @@ static struct holding *find_holding(struct job_sums *job, const struct gpu *gpu,
 }
 
 /* Clears the sums, and forgets the GPUs that the job no longer holds, or with @all every one. */
-static void restart_job(struct accounting *accounting, struct job_sums *job, bool all)
+static void clear_job(struct accounting *accounting, struct job_sums *job, bool all)
 {
 	for (struct holding *holding = LIST_FIRST(&job->holdings), *next; holding; holding = next) {
 		next = LIST_NEXT(holding, link);
@@ -96,6 +96,7 @@ static void restart_job(struct accounting *accounting, struct job_sums *job, boo
 			free(holding);
 		}
 	}
+	/* The next sums follow on from these, even if the clock should jump. */
 	job->started_ms = job->seen_ms;
 	if (job->runs && !all)
 		return;
@@ -106,11 +107,11 @@ static void restart_job(struct accounting *accounting, struct job_sums *job, boo
 	free(job);
 }
 
-static void restart_jobs(struct accounting *accounting, bool all)
+static void clear_jobs(struct accounting *accounting, bool all)
 {
 	for (struct job_sums *job = LIST_FIRST(&accounting->jobs), *next; job; job = next) {
 		next = LIST_NEXT(job, link);
-		restart_job(accounting, job, all);
+		clear_job(accounting, job, all);
 	}
 }
 
@@ -121,7 +122,7 @@ struct accounting *accounting_new(void)
 
 void accounting_free(struct accounting *accounting)
 {
-	restart_jobs(accounting, true);
+	clear_jobs(accounting, true);
 	json_decref(accounting->readings);
 	free(accounting);
 }
@@ -256,7 +257,7 @@ json_t *accounting_take(struct accounting *accounting)
 	/* The list has the newest job first. */
 	LIST_FOREACH(job, &accounting->jobs, link)
 		json_array_insert_new(sums, 0, describe_job(job));
-	restart_jobs(accounting, false);
+	clear_jobs(accounting, false);
 	accounting->has_new_period = false;
 	return sums;
 }
