@@ -292,8 +292,12 @@ def test_the_unit_sees_whose_a_process_is(simulate):
         [process] = json.loads(sh("gpuinfo-cli ps --json", user=4242))["processes"]
         job = {"kind": "systemd", "id": "training.service"}
         assert (process["name"], process["user"], process["job"]) == ("sleep", "nobody", job)
+        sh("mount -o remount,hidepid=2 /proc")
+        [hidden] = json.loads(sh("gpuinfo-cli ps --json", user=4242))["processes"]
+        assert hidden == {key: process[key] for key in ("pid", "gpus")}
+        assert json.loads(sh("gpuinfo-cli ps --json"))["processes"] == [process]
     finally:
-        sh("systemctl stop training")
+        sh("mount -o remount,hidepid=0 /proc; systemctl stop training")
 
 
 def test_a_hung_probe_does_not_hold_up_a_stop(simulate):
