@@ -8,6 +8,7 @@ int verdicts_judge(const json_t *result);
 
 /*
  * Prints the result's "gpus", each with index, gpu_target_id, verdict, reason and perhaps
- * target_id and score, folding those that are alike; then the runtime that was assumed.
+ * target_id, score, causes, cure and notes, folding those that are alike. Then prints the runtime
+ * that was assumed, and the result's note.
  */
 void verdicts_print(struct cli *cli, const json_t *result);

@@ -269,6 +269,15 @@ def test_an_environment_finds_its_own_libraries(node, tmp_path):
     check(node, tmp_path / "env", "unknown", "libtorch_hip.so: not found")
 
 
+def test_a_program_whose_gpu_library_may_be_missing(node, tmp_path):
+    link(tmp_path / "bin/app", needs=[link(tmp_path / "libgone.so")])
+    check(node, tmp_path / "bin", "unknown", "libgone.so: not found; needed by app")
+    link(tmp_path / "bin/other", ["gfx1030"])
+    assert "libgone.so: not found" in check(node, tmp_path / "bin", "yes").gpu["notes"][0]
+    link(tmp_path / "bin/app", ["gfx1030"], needs=[tmp_path / "libgone.so"])
+    check(node, tmp_path / "bin", "unknown", "libgone.so: not found")
+
+
 def test_libraries_outside_the_folder_count(node, tmp_path):
     outside = link(tmp_path / "system/libk.so", ["gfx908"])
     link(tmp_path / "build/libmine.so", ["gfx1030"])

@@ -184,3 +184,13 @@ def test_a_program_that_has_no_name(node, tmp_path):
     with open(app, "rb") as file:
         app.unlink()
         check(node, "/dev/stdin", "unknown", "libgone.so: not found", stdin=file)
+
+
+@pytest.mark.parametrize(
+    "folders, words", [(400_000, "limit of 2000000 places"), (600_000, "limit of 1 MiB")]
+)
+def test_limits_of_the_search(node, tmp_path, folders, words):
+    gone = [link(tmp_path / f"lib{n}.so") for n in range(6)]
+    option = write(tmp_path / "option", "-rpath " + "/:" * folders + "/")
+    app = link(tmp_path / "app", needs=gone, flags=[f"-Wl,@{option}"])
+    assert words in node.cli("check", "--json", app, status=3).stdout

@@ -179,8 +179,7 @@ static json_t *judge_model(const struct fleet *fleet, const struct model *model,
 	if (model->inventory)
 		inventory = inventory_ref(model->inventory);
 	else if (inventory_new(json_loads(model->text, 0, NULL), &inventory, &err) < 0)
-		abort(); /* The text was written from an inventory that had passed the same checks.
-			  */
+		abort(); /* This inventory has passed the same checks before. */
 	result = host_verdict(program, inventory, fleet->params, report);
 	inventory_unref(inventory);
 	return result;

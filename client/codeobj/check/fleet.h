@@ -1,5 +1,4 @@
-/* The hosts to answer for. Those that would get the same answer for every program are judged once.
- */
+/* The hosts to answer for. Those that no program could tell apart are judged once. */
 #pragma once
 
 #include "client/codeobj/check/host.h"

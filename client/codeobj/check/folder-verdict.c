@@ -137,7 +137,7 @@ static void conclude_absent(const struct gpu_question *question, struct part_ver
 
 	/* These libraries go by the processor's name, whatever the runtime would accept. */
 	stock.job.policy = POLICY_STOCK;
-	cures_find(&stock, question->gpu, (const struct target *)out->targets.data,
+	cures_find(&stock, question->gpu, (const struct target *)buffer_text(&out->targets),
 		   out->targets.len / sizeof(struct target), &judgement->cures);
 	judgement->needs_device_package = strstr(part->path, "_rocm_sdk_libraries") != NULL;
 	if (part->folder)

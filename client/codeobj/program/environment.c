@@ -88,8 +88,7 @@ static bool any_uses_kpack(const struct listing *listing)
 static size_t add_others(const struct listing *listing, struct part_list *parts,
 			 struct buffer *rocms, bool is_image)
 {
-	/* A device package has kpack archives without their libraries, which judge them otherwise.
-	 */
+	/* Archives are judged through their libraries, but a device package has none. */
 	bool wants_kpack = !any_uses_kpack(listing);
 	size_t unopened = 0;
 

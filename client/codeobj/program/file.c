@@ -76,8 +76,7 @@ static void read_binary(struct file *file, const char *name, struct input *input
 	if (r == 0 && file->type == FILE_HOST)
 		r = read_host(file, name, span_of(input), binary);
 	input->err = NULL;
-	/* Even a damaged kpack archive is kept, to tell the libraries that need it what is wrong.
-	 */
+	/* Even a damaged kpack archive is kept, so that its libraries can say what is wrong. */
 	if ((r == 0 && has_code) || file->type == FILE_KPACK) {
 		preload(code, name, gpus);
 		r = code_file_failure(code);

@@ -19,8 +19,7 @@ struct gatherer {
 	json_t *found;	 /* the set of the names of libraries that were found */
 	json_t *missing; /* for each name that was not: the first file that needs it */
 	json_t *needed;	 /* the set of those names that GPU code cannot do without */
-	json_t *claimed; /* the set of the kernel folders' paths, and of their libraries' components
-			  */
+	json_t *claimed; /* the set of the paths of kernel folders, and of their components */
 };
 
 /* The caller's environment does not reach into an image. */
@@ -164,17 +163,21 @@ static bool has_kernels(const struct loaded *loaded)
 
 /*
  * Environments have plug-ins for libraries that they may lack, such as one for each version of
- * FFmpeg. Only a plug-in's own GPU code, or a missing part of ROCm, makes that matter here.
+ * FFmpeg. Such a library matters only to a plug-in that has GPU code of its own.
  */
-static void add_missing(struct gatherer *gatherer, const struct loaded *first,
-			const struct loaded *asker, const struct loaded *library)
+static bool needs_all_libraries(const struct gatherer *gatherer, const struct loaded *first)
 {
-	if (!json_object_get(gatherer->missing, library->name))
-		json_object_set_new_nocheck(gatherer->missing, library->name,
-					    json_text(name_of(asker)));
-	if (!gatherer->top || first->file->dynamic.is_program || has_kernels(first) ||
-	    first->file->rocm.role || rocm_is_library(library->name))
-		name_set_add(gatherer->needed, library->name);
+	return !gatherer->top || first->file->dynamic.is_program || has_kernels(first) ||
+	       first->file->rocm.role;
+}
+
+static void add_missing(struct gatherer *gatherer, const char *name, const struct loaded *asker,
+			bool is_needed)
+{
+	if (!json_object_get(gatherer->missing, name))
+		json_object_set_new_nocheck(gatherer->missing, name, json_text(name_of(asker)));
+	if (is_needed || rocm_is_library(name))
+		name_set_add(gatherer->needed, name);
 }
 
 static bool leads_to_gpu(const struct buffer *list)
@@ -187,20 +190,23 @@ static bool leads_to_gpu(const struct buffer *list)
 
 void gatherer_add_file(struct gatherer *gatherer, const struct loaded *first)
 {
-	struct buffer list = { 0 };
+	struct buffer loaded = { 0 };
 	const struct brought_rocm *rocm;
+	const struct loaded *list;
+	bool counts;
 
-	loader_load(gatherer->loader, first, &list);
-	if (gatherer->top && !leads_to_gpu(&list))
-		list.len = 0;
-	rocm = rocms_add(gatherer->rocms, gatherer->catalog, gatherer->root, &list);
-	records_foreach(struct loaded, library, list)
-		if (library->file)
-			add_found(gatherer, (const struct loaded *)list.data, library, rocm);
-		else
-			add_missing(gatherer, first,
-				    (const struct loaded *)list.data + library->needed_by, library);
-	buffer_free(&list);
+	loader_load(gatherer->loader, first, &loaded);
+	list = (const struct loaded *)loaded.data;
+	counts = !gatherer->top || leads_to_gpu(&loaded);
+	rocm = rocms_add(gatherer->rocms, gatherer->catalog, gatherer->root, &loaded);
+	records_foreach(struct loaded, library, loaded) {
+		if (!library->file)
+			add_missing(gatherer, library->name, &list[library->needed_by],
+				    counts && needs_all_libraries(gatherer, first));
+		else if (counts)
+			add_found(gatherer, list, library, rocm);
+	}
+	buffer_free(&loaded);
 }
 
 void gatherer_finish(struct gatherer *gatherer)

@@ -19,8 +19,7 @@ void gatherer_finish(struct gatherer *gatherer);
 /* See loader_offer(). */
 void gatherer_offer(struct gatherer *gatherer, struct tree_entry *entry);
 
-/* Adds a file and its libraries. Of a folder's files, only those that lead to GPU code are added.
- */
+/* Adds a file and its libraries. In a folder, it does so only if they lead to GPU code. */
 void gatherer_add_file(struct gatherer *gatherer, const struct loaded *first);
 
 /* Adds a kernel folder that no library points to, unless its component already has another. */

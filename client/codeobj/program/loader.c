@@ -192,6 +192,8 @@ static bool try_rpaths(struct library_search *search, const struct loaded *asker
 	for (;; asker = &search->list[asker->needed_by]) {
 		const struct dynamic *dynamic = &asker->file->dynamic;
 
+		/* This counts too, or a long chain of libraries would take quadratic time. */
+		search->loader->lookups++;
 		if (!dynamic->runpath && try_folders(search, dynamic->rpath, ":", asker))
 			return true;
 		if (asker == search->list)

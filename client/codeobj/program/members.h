@@ -19,7 +19,6 @@ struct member_visitor {
 	void *data;
 };
 
-/* Adds the members of the archive in @fd to @tree, below @archive. Returns 0 or a negative errno.
- */
+/* Adds the members of the file @fd to @tree, below @archive. Returns 0 or a negative errno. */
 int members_read(int fd, struct tree *tree, struct tree_entry *archive,
 		 const struct member_visitor *visitor, struct error *err);

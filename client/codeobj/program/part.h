@@ -15,8 +15,8 @@ enum part_kind {
 
 struct part {
 	enum part_kind kind;
-	char *path; /* from the folder that is checked if it lies in that; a star stands for targets
-		     */
+	/* It starts from the checked folder if it lies in that. A star stands for targets. */
+	char *path;
 	const struct component *component; /* or NULL */
 	const char *if_optional;	   /* how the program does without it; NULL if it cannot */
 	bool installed;			   /* its user did not build it, and cannot rebuild it */

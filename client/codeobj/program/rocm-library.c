@@ -19,8 +19,11 @@ enum rocm_role rocm_role_of(const char *file_name)
 
 bool rocm_is_library(const char *file_name)
 {
-	return name_matches(file_name, "libamdhip64* libhsa-* libhip* libroc[!k]* libMIOpen* "
-				       "librccl* libtorch_hip* libc10_hip*");
+	return name_matches(file_name,
+			    "libamdhip64* libhsa-* libhiprtc* libMIOpen* librccl* librocm[-_]* "
+			    "libroctx* libroctracer* librocprofiler* librocblas* libhipblas* "
+			    "librocfft* libhipfft* librocrand* libhiprand* librocsolver* "
+			    "libhipsolver* librocsparse* libhipsparse* libtorch_hip* libc10_hip*");
 }
 
 /* Appends the sections that hold the library's strings and the versions of its symbols. */

@@ -29,5 +29,5 @@ int rocm_library_read(struct rocm_library *library, const char *file_name, struc
 		      const struct binary *binary);
 void rocm_library_free(struct rocm_library *library);
 
-/* Whether the file of this name is one of ROCm's libraries, going by their common prefixes. */
+/* Whether the file of this name is one of ROCm's main libraries, or PyTorch's for ROCm. */
 bool rocm_is_library(const char *file_name);
