@@ -1,5 +1,6 @@
 #include "daemon/config.h"
 
+#include "proto/model/compare-ignored.h"
 #include "proto/util/alloc.h"
 #include "proto/util/json.h"
 #include "proto/util/text.h"
@@ -9,6 +10,7 @@
 #include <errno.h>
 #include <ini.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #define CONFIG_DEFAULT SYSCONFDIR "/gpuinfo/gpuinfod.conf"
 /* Every rule is tried on every GPU at every sample. */
@@ -42,6 +44,51 @@ static int set_expect(struct parser *parser, const char *value)
 				 value);
 	parser->config->expect = (json_int_t)count;
 	return 0;
+}
+
+static int load_inventory(const char *path, struct inventory **out, struct error *err)
+{
+	json_error_t error;
+	char start[4] = "";
+	struct stat st;
+	json_t *json;
+	FILE *file;
+
+	/* Opening a pipe would stop the daemon until someone wrote to it. */
+	if (stat(path, &st) == 0 && !S_ISREG(st.st_mode))
+		return error_set(err, -EINVAL, "it is not a regular file");
+	file = fopen(path, "re");
+	if (!file)
+		return error_set(err, -EIO, "%s", strerror(errno));
+	if (!fgets(start, sizeof(start), file) || strcmp(start, UTF8_MARK) != 0)
+		fseek(file, 0, SEEK_SET);
+	json = json_loadf(file, 0, &error);
+	fclose(file);
+	if (!json)
+		return error_set(err, -EBADMSG,
+				 "%s on line %d; save one node with 'gpuinfo-cli query --json'",
+				 error.text, error.line);
+	return inventory_new(json, out, err);
+}
+
+static int set_baseline(struct parser *parser, const char *value)
+{
+	struct config *config = parser->config;
+	struct error *err = parser->err;
+
+	if (*value != '/')
+		return error_set(err, -EINVAL, "baseline takes an absolute path, not '%s'", value);
+	if (load_inventory(value, &config->baseline, err) < 0 ||
+	    inventory_require_known(config->baseline, err) < 0)
+		return error_set(err, -EINVAL, "cannot use the baseline %s: %s", value,
+				 err->message);
+	config->baseline_path = xstrdup(value);
+	return 0;
+}
+
+static int add_baseline_ignored(struct parser *parser, const char *value)
+{
+	return ignored_parse(value, parser->config->baseline_ignored, parser->err);
 }
 
 static int set_private(struct parser *parser, const char *value)
@@ -102,6 +149,8 @@ static const struct setting {
 	bool keeps_case, repeats;
 } settings[] = {
 	{ "health", "expect", .set = set_expect },
+	{ "health", "baseline", set_baseline, .keeps_case = true },
+	{ "health", "baseline_ignore", add_baseline_ignored, .repeats = true },
 	{ "processes", "private", .set = set_private },
 	{ "rule", "where", add_rule_term, .keeps_case = true, .repeats = true },
 	{ "rule", "for", .set = set_rule_duration },
@@ -249,7 +298,7 @@ static char *read_line(char *line, int size, void *data)
 		parser->failed_line = parser->line;
 		return NULL;
 	}
-	start = text_after(line, "\xef\xbb\xbf");
+	start = text_after(line, UTF8_MARK);
 	start = start ? start : line;
 	start += strspn(start, " \t");
 	memmove(line, start, strlen(start) + 1);
@@ -280,6 +329,7 @@ struct config *config_new(void)
 	struct config *config = xcalloc(1, sizeof(*config));
 
 	config->severities = json_object();
+	config->baseline_ignored = json_array();
 	return config;
 }
 
@@ -294,6 +344,9 @@ void config_free(struct config *config)
 	}
 	free(config->rules);
 	json_decref(config->severities);
+	inventory_unref(config->baseline);
+	free(config->baseline_path);
+	json_decref(config->baseline_ignored);
 	free(config);
 }
 

@@ -1,6 +1,7 @@
 /* The config file; see gpuinfod.conf(5). A config never changes once it has been read. */
 #pragma once
 
+#include "proto/model/inventory.h"
 #include "proto/model/problem.h"
 #include "proto/model/where.h"
 
@@ -16,8 +17,11 @@ struct rule {
 };
 
 struct config {
-	json_int_t expect;  /* usable physical GPUs, or 0 */
-	json_t *severities; /* "error", "warning" or "ignore", by the problem's code */
+	json_int_t expect;	    /* usable physical GPUs, or 0 */
+	json_t *severities;	    /* "error", "warning" or "ignore", by the problem's code */
+	struct inventory *baseline; /* or NULL */
+	char *baseline_path;
+	json_t *baseline_ignored; /* see ignored_parse() */
 	struct rule *rules;
 	size_t rule_count;
 	bool private_processes;

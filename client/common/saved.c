@@ -12,8 +12,6 @@
 /* For a token that the end of the data cuts off, jansson reports where the token starts. */
 #define TOKEN_BYTES_MAX 4096
 
-#define UTF8_MARK "\xef\xbb\xbf"
-
 struct stream {
 	const struct saved_reader *reader;
 	FILE *file;

@@ -1,4 +1,5 @@
 libdaemon_a_SOURCES += \
+	daemon/health/baseline.c daemon/health/baseline.h \
 	daemon/health/card-check.h \
 	daemon/health/conditions.c \
 	daemon/health/damage.c \

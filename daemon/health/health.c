@@ -1,5 +1,6 @@
 #include "daemon/health/health.h"
 
+#include "daemon/health/baseline.h"
 #include "daemon/health/memory.h"
 #include "daemon/health/state-file.h"
 #include "daemon/sysfs.h"
@@ -17,6 +18,7 @@ struct health {
 	json_t *memory;
 	json_t *saved;	/* a copy of the memory as it was last saved */
 	int save_error; /* of that attempt */
+	struct baseline_check *baseline;
 };
 
 static json_int_t serial_of(const json_t *memory)
@@ -64,6 +66,7 @@ struct health *health_new(const struct health_settings *settings, const json_t *
 	health->state_path = xstrdup(settings->state_path);
 	health->period_ms = settings->period_ms;
 	health->settle_ms = settings->settle_ms;
+	health->baseline = baseline_check_new();
 	health->memory = restore_memory(health->state_path, backup);
 	/* A damaged file has just been moved away, and the news of that must outlast a crash. */
 	health->save_error = state_file_save(health->state_path, health->memory);
@@ -77,6 +80,7 @@ void health_free(struct health *health)
 		return;
 	json_decref(health->memory);
 	json_decref(health->saved);
+	baseline_check_free(health->baseline);
 	free(health->state_path);
 	free(health);
 }
@@ -116,6 +120,8 @@ json_t *health_list_problems(struct health *health, const struct survey *survey,
 	json_t *all_others = json_array(), *problems;
 
 	json_array_extend(all_others, (json_t *)others);
+	json_array_append(all_others,
+			  baseline_check_run(health->baseline, config, survey->inventory));
 	if (health->save_error)
 		json_array_append_new(
 			all_others,

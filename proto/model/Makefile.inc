@@ -8,3 +8,9 @@ libproto_a_SOURCES += \
 libproto_a_SOURCES += \
 	proto/model/pci-address.c proto/model/pci-address.h \
 	proto/model/verdict.c proto/model/verdict.h
+libproto_a_SOURCES += \
+	proto/model/compare.c proto/model/compare.h \
+	proto/model/compare-ignored.c proto/model/compare-ignored.h \
+	proto/model/compare-kind.c proto/model/compare-kind.h \
+	proto/model/compare-traits.c proto/model/compare-traits.h \
+	proto/model/compare-votes.c proto/model/compare-votes.h

@@ -34,6 +34,7 @@
 #define PROBLEM_GPU_NOT_INITIALIZED "gpu_not_initialized"
 #define PROBLEM_GPU_PASSED_THROUGH "gpu_passed_through"
 #define PROBLEM_GPU_LOST "gpu_lost"
+#define PROBLEM_BASELINE_DIFFERS "baseline_differs"
 
 /* What a GPU's readings show. */
 #define PROBLEM_ECC_ROSE "ecc_errors_rose"

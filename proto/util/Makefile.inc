@@ -6,6 +6,7 @@ libproto_a_SOURCES += \
 	proto/util/file.c proto/util/file.h \
 	proto/util/hash.h \
 	proto/util/json.c proto/util/json.h \
+	proto/util/json-tree.c proto/util/json-tree.h \
 	proto/util/log.c proto/util/log.h \
 	proto/util/macros.h \
 	proto/util/options.c proto/util/options.h \

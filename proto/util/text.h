@@ -5,6 +5,8 @@
 
 #include <stdbool.h>
 
+/* Some editors begin a file with this byte order mark. */
+#define UTF8_MARK "\xef\xbb\xbf"
 #define TEXT_SPACE " \t\r\n"
 /* People, shells and CMake each separate lists in their own way. */
 #define TEXT_LIST_SEPARATORS ",;" TEXT_SPACE
