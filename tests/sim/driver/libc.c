@@ -11,9 +11,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
 #include <sys/sysmacros.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 enum {
@@ -185,6 +187,23 @@ int access(const char *path, int mode)
 int euidaccess(const char *path, int mode)
 {
 	return faccessat(AT_FDCWD, path, mode, AT_EACCESS);
+}
+
+int connect(int fd, __CONST_SOCKADDR_ARG address, socklen_t len)
+{
+	const struct sockaddr_un *asked = address.__sockaddr_un__;
+	struct sockaddr_un real = { .sun_family = AF_UNIX };
+	char buffer[PATH_MAX];
+
+	if (asked->sun_family != AF_UNIX || tree_redirect(asked->sun_path, buffer) != buffer)
+		return NEXT(connect)(fd, address, len);
+	if (fails_with(strlen(buffer) < sizeof(real.sun_path)
+			       ? fault_on_path("open", AT_FDCWD, buffer)
+			       : ENAMETOOLONG))
+		return -1;
+	stpcpy(real.sun_path, buffer);
+	address.__sockaddr_un__ = &real;
+	return NEXT(connect)(fd, address, sizeof(real));
 }
 
 /* Slurm accepts only character devices. */

@@ -1,4 +1,5 @@
 /* Translates between the simulated machine's paths and the tree that holds its files. */
+#include "proto/util/macros.h"
 #include "sim.h"
 
 #include <stdio.h>
@@ -28,10 +29,42 @@ bool tree_name_is_device(const char *name)
 	return name && (!strcmp(name, "/dev/kfd") || !strncmp(name, "/dev/dri/", 9));
 }
 
+static bool tree_has(const char *name)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s%s", tree_root(), name);
+	return NEXT(access)(path, F_OK) == 0;
+}
+
+static bool is_simulated(const char *path)
+{
+	static const char *const always[] = {
+		"/sys",
+		"/dev/kfd",
+		"/dev/dri",
+		"/dev/dxg",
+		"/proc/cpuinfo",
+		"/proc/cmdline",
+		"/proc/sys/kernel/numa_balancing",
+		"/.dockerenv",
+		"/run/.containerenv",
+	};
+	/* Other tests need the real ones, so a test asks for these by making them in the tree. */
+	static const char *const if_made[] = { "/run/gpuinfo", "/run/systemd", "/opt" };
+
+	array_foreach(name, always)
+		if (is_under(path, *name))
+			return true;
+	array_foreach(name, if_made)
+		if (is_under(path, *name))
+			return tree_has(*name);
+	return false;
+}
+
 const char *tree_redirect(const char *path, char buffer[PATH_MAX])
 {
-	if (!path || !(is_under(path, "/sys") || is_under(path, "/dev/kfd") ||
-		       is_under(path, "/dev/dri") || is_under(path, "/proc/cpuinfo")))
+	if (!path || !is_simulated(path))
 		return path;
 	if (strlen(tree_root()) + strlen(path) >= PATH_MAX)
 		return path;
