@@ -7,8 +7,12 @@
 #include "proto/util/standard-fds.h"
 #include "proto/util/systemd.h"
 
+#include <fcntl.h>
+#include <malloc.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <systemd/sd-daemon.h>
+#include <unistd.h>
 
 /* Shorter periods are for tests. With longer ones, a fault would go unseen for hours. */
 #define PERIOD_MIN_MS 10
@@ -32,6 +36,10 @@ static const struct option_spec options[] = {
 	  .seconds_ms = &settings.settle_ms },
 	{ "check-config", NULL, "test the settings and exit", .flag = &only_check_config },
 	{ "probe", NULL, "ask the runtime, print the inventory and exit", .flag = &only_probe },
+	{ "private", NULL, "serve only standard input, and keep nothing",
+	  .flag = &settings.is_private },
+	{ "no-runtime", NULL, "with --private, read only the driver's files",
+	  .flag = &settings.no_runtime },
 	{ 0 },
 };
 
@@ -40,19 +48,32 @@ static const int signal_numbers[] = { SIGHUP, SIGINT, SIGTERM };
 static struct service *service;
 static uv_signal_t signals[ARRAY_SIZE(signal_numbers)];
 static uv_timer_t watchdog;
+static uv_poll_t only_client; /* of a private daemon */
+
+static void stop(void)
+{
+	sd_notify(0, "STOPPING=1");
+	service_close(service);
+	uv_close((uv_handle_t *)&watchdog, NULL);
+	array_foreach(signal, signals)
+		uv_close((uv_handle_t *)signal, NULL);
+	if (settings.is_private)
+		uv_close((uv_handle_t *)&only_client, NULL);
+}
+
+static void on_client_gone(uv_poll_t *poll UNUSED, int status UNUSED, int events UNUSED)
+{
+	stop();
+}
 
 static void on_signal(uv_signal_t *handle UNUSED, int number)
 {
 	if (number == SIGHUP) {
 		log_info("reloading");
 		service_reload(service);
-		return;
+	} else {
+		stop();
 	}
-	sd_notify(0, "STOPPING=1");
-	service_close(service);
-	uv_close((uv_handle_t *)&watchdog, NULL);
-	array_foreach(signal, signals)
-		uv_close((uv_handle_t *)signal, NULL);
 }
 
 /* A signal that comes once the socket is there, and before its handler is, has to wait. */
@@ -84,13 +105,10 @@ static void name_history(const char *socket, struct buffer *path)
 		buffer_printf(path, "%s.history.db", socket);
 }
 
-static int run_loop(uv_loop_t *loop, const char *socket, struct config *config)
+static void watch_surroundings(uv_loop_t *loop)
 {
 	uint64_t watchdog_ms = systemd_watchdog_interval_ms();
-	int r = service_new(loop, &settings, config, &service);
 
-	if (r < 0)
-		return log_errno(r, "cannot find our own executable");
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
 		uv_signal_init(loop, &signals[i]);
 		uv_signal_start(&signals[i], on_signal, signal_numbers[i]);
@@ -99,17 +117,15 @@ static int run_loop(uv_loop_t *loop, const char *socket, struct config *config)
 	uv_timer_init(loop, &watchdog);
 	if (watchdog_ms)
 		uv_timer_start(&watchdog, on_watchdog, watchdog_ms, watchdog_ms);
-	/* Ready at once: a client that comes during the first probe waits for it. */
-	log_info("listening on %s", socket);
-	sd_notify(0, "READY=1\nSTATUS=Probing");
-	uv_run(loop, UV_RUN_DEFAULT);
-	return uv_loop_close(loop);
+	if (settings.is_private) {
+		uv_poll_init(loop, &only_client, STDIN_FILENO);
+		uv_poll_start(&only_client, UV_DISCONNECT, on_client_gone);
+	}
 }
 
-/* Takes @config. */
-static int serve(const struct listener *listener, struct config *config)
+/* Takes @config. @socket is the path of the listener, or NULL for a private daemon. */
+static int run_loop(const char *socket, struct config *config)
 {
-	struct buffer state_path = { 0 }, history_path = { 0 };
 	uv_loop_t loop;
 	int r = uv_loop_init(&loop);
 
@@ -117,15 +133,63 @@ static int serve(const struct listener *listener, struct config *config)
 		config_free(config);
 		return log_errno(r, "cannot make an event loop");
 	}
-	buffer_printf(&state_path, "%s.seen", listener->path);
-	name_history(listener->path, &history_path);
+	r = service_new(&loop, &settings, config, &service);
+	if (r < 0)
+		return log_errno(r, "cannot find our own executable");
+	watch_surroundings(&loop);
+	/* Ready at once: a client that comes during the first probe waits for it. */
+	if (socket)
+		log_info("listening on %s", socket);
+	sd_notify(0, "READY=1\nSTATUS=Probing");
+	uv_run(&loop, UV_RUN_DEFAULT);
+	return uv_loop_close(&loop);
+}
+
+/* This and the next take @config, and return the exit code. */
+static int serve_node(struct config *config)
+{
+	struct buffer state_path = { 0 }, history_path = { 0 };
+	struct listener listener;
+	struct error err;
+	int r = listener_open(&listener, socket_path(socket_option), &err);
+
+	if (r < 0) {
+		log_error("%s", err.message);
+		config_free(config);
+		return r == -EINVAL ? EXIT_USAGE : EXIT_FAILURE;
+	}
+	buffer_printf(&state_path, "%s.seen", listener.path);
+	name_history(listener.path, &history_path);
 	settings.state_path = buffer_text(&state_path);
 	settings.history_path = buffer_text(&history_path);
-	settings.listener_fd = listener->fd;
-	r = run_loop(&loop, listener->path, config);
+	settings.socket_fd = listener.fd;
+	r = run_loop(listener.path, config);
 	buffer_free(&state_path);
 	buffer_free(&history_path);
-	return r;
+	listener_close(&listener);
+	return r < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static int serve_privately(struct config *config)
+{
+	/* The command may be part of a unit, for which we must not speak to systemd. */
+	unsetenv("NOTIFY_SOCKET");
+	/* A runtime that crashes must leave no file in the user's folder. */
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+	settings.socket_fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+	return run_loop(NULL, config) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+/* The site's settings are about the whole node and its past, so they do not apply. */
+static int make_private_config(struct config **config, struct error *err)
+{
+	if (sd_is_socket(STDIN_FILENO, AF_UNIX, SOCK_STREAM, 0) <= 0)
+		return error_set(err, -EINVAL, "--private needs a Unix socket as standard input");
+	if (socket_option || state_dir || settings.config_path)
+		return error_set(err, -EINVAL,
+				 "--private does not go with --socket, --state-dir or --config");
+	*config = config_new();
+	return 0;
 }
 
 static int read_settings(struct config **config, struct error *err)
@@ -135,6 +199,10 @@ static int read_settings(struct config **config, struct error *err)
 	if (settings.period_ms < PERIOD_MIN_MS || settings.period_ms > PERIOD_MAX_MS)
 		return error_set(err, -EINVAL, "--interval must be from %g to %d seconds",
 				 PERIOD_MIN_MS / 1e3, PERIOD_MAX_MS / 1000);
+	if (settings.is_private)
+		return make_private_config(config, err);
+	if (settings.no_runtime)
+		return error_set(err, -EINVAL, "--no-runtime needs --private");
 	return config_load(settings.config_path, config, err);
 }
 
@@ -143,10 +211,8 @@ int main(int argc, char **argv)
 	static const struct usage usage = {
 		"gpuinfod", NULL, "Answer questions about this node's AMD GPUs.", { options }
 	};
-	struct listener listener;
 	struct config *config;
 	struct error err;
-	int r;
 
 	standard_fds_reserve();
 	alloc_init();
@@ -167,13 +233,7 @@ int main(int argc, char **argv)
 	mask_signals(SIG_BLOCK);
 	/* jansson seeds itself at first use, which must not be a race between threads. */
 	json_object_seed(0);
-	r = listener_open(&listener, socket_path(socket_option), &err);
-	if (r < 0) {
-		log_error("%s", err.message);
-		config_free(config);
-		return r == -EINVAL ? EXIT_USAGE : EXIT_FAILURE;
-	}
-	r = serve(&listener, config);
-	listener_close(&listener);
-	return r < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	/* Each GPU has a thread, and an arena for each would take several megabytes in all. */
+	mallopt(M_ARENA_MAX, 2);
+	return settings.is_private ? serve_privately(config) : serve_node(config);
 }

@@ -8,6 +8,7 @@ libcli_a_SOURCES = \
 	client/common/host-groups.c client/common/host-groups.h \
 	client/common/hostlist.c client/common/hostlist.h \
 	client/common/paragraph.c client/common/paragraph.h \
+	client/common/private-daemon.c client/common/private-daemon.h \
 	client/common/process-columns.c client/common/process-columns.h \
 	client/common/report.c client/common/report.h \
 	client/common/saved.c client/common/saved.h \

@@ -8,7 +8,6 @@
 #include "proto/util/text.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -116,16 +115,25 @@ static const struct command *find_command(const struct command *const *commands,
 	return NULL;
 }
 
+int cli_name_beside(const char *program, char path[PATH_MAX])
+{
+	ssize_t len = readlink("/proc/self/exe", path, PATH_MAX - NAME_MAX);
+	int r = len < 0 ? -errno : 0;
+
+	path[len < 0 ? 0 : len] = '\0';
+	snprintf(basename(path), NAME_MAX, "%s", program);
+	return r;
+}
+
 /* Commands that need many libraries are in a helper program, so that the others start faster. */
 static int run_helper(const char *helper, char **argv)
 {
-	char path[PATH_MAX + NAME_MAX] = "";
+	char path[PATH_MAX];
+	int r = cli_name_beside(helper, path);
 
-	if (readlink("/proc/self/exe", path, PATH_MAX - 1) > 0) {
-		snprintf(basename(path), NAME_MAX, "%s", helper);
-		execv(path, argv);
-	}
-	log_errno(-errno, "cannot run %s", *path ? path : helper);
+	if (r == 0 && execv(path, argv) < 0)
+		r = -errno;
+	log_errno(r, "cannot run %s", path);
 	return EXIT_UNKNOWN;
 }
 
@@ -172,6 +180,7 @@ static int run_command(const struct command *command, int argc, char **argv)
 		if (command->takes & 1U << i)
 			usage.tables[i + 1] = common_options[i];
 	state.takes_from = command->takes & TAKES_FROM;
+	state.takes_partial_health = command->takes_partial_health;
 	state.operands = argv + options_parse(&usage, argc, argv);
 	excess = sort_operands(&state, command);
 	if (excess) {

@@ -5,6 +5,8 @@
 #include "proto/util/error.h"
 #include "proto/util/options.h"
 
+#include <limits.h>
+
 enum exit_code {
 	EXIT_YES = 0,
 	EXIT_NO = 1,
@@ -26,8 +28,9 @@ struct cli {
 	bool json, csv;
 	const char *socket;
 	int64_t timeout_ms;
-	json_t *from;	 /* an array of paths, or NULL to ask the daemon */
-	bool takes_from; /* the command has that option */
+	json_t *from;		   /* an array of paths, or NULL to ask the daemon */
+	bool takes_from;	   /* the command has that option */
+	bool takes_partial_health; /* see struct command */
 	bool ignore_env;
 	const char *policy, *rocm, *xnack, *override;
 	char **operands; /* ends with NULL */
@@ -45,10 +48,15 @@ struct command {
 	const char *helper;	     /* instead of @run: the program beside ours that has it */
 	bool one_operand;	     /* it takes no more than one */
 	const char *operand_hint;    /* what to do in place of giving more */
+	/* A private daemon's "health" will do, which finds errors but never says "healthy". */
+	bool takes_partial_health;
 };
 
 /* The whole of main() for a program with these @commands, which end with NULL. */
 int cli_main(const struct command *const *commands, int argc, char **argv);
+
+/* Gives the path of the @program that is installed beside this one. Returns 0 or -errno. */
+int cli_name_beside(const char *program, char path[PATH_MAX]);
 
 /* Writes to standard output, and exits if that fails. */
 void cli_write(const char *bytes, size_t len);

@@ -1,28 +1,122 @@
 #include "client/common/source.h"
 
+#include "client/common/private-daemon.h"
 #include "client/common/saved.h"
 #include "proto/method/method.h"
 #include "proto/rocm/job.h"
 #include "proto/util/json.h"
 #include "proto/util/log.h"
+#include "proto/util/text.h"
 #include "proto/wire/protocol.h"
+
+#include <unistd.h>
+
+/* Their answers rest on what the node's daemon has seen in the past. */
+#define METHODS_WITH_MEMORY "health events jobs clear"
+
+/* The first answer settles this, so that a daemon that restarts is waited for and not replaced. */
+static enum {
+	DAEMON_UNDECIDED,
+	DAEMON_OF_NODE,
+	DAEMON_PRIVATE,
+} daemon_in_use;
+
+bool source_is_private(void)
+{
+	return daemon_in_use == DAEMON_PRIVATE;
+}
+
+/*
+ * A socket that refuses us is no reason for a private daemon. Either an admin keeps us out, or a
+ * daemon has died that may have known of damage.
+ */
+static bool node_has_no_daemon(const struct cli *cli, int connect_result)
+{
+	const char *named = secure_getenv("GPUINFO_SOCKET");
+
+	return connect_result == -ENOENT && daemon_in_use != DAEMON_OF_NODE && !cli->socket &&
+	       !(named && *named);
+}
+
+static const char *connection_cure(int code)
+{
+	if (code == -EACCES)
+		return "check the permissions of the socket and its folder";
+	/* This is the test that sd_booted(3) makes. */
+	if (access("/run/systemd/system", F_OK) == 0)
+		return "start it (as root: systemctl start gpuinfod), or give --socket PATH";
+	return "start it (as root: gpuinfod &; as any user: export "
+	       "GPUINFO_SOCKET=~/.gpuinfo/socket; gpuinfod &), or give --socket PATH";
+}
+
+static int explain_unreachable(const struct cli *cli, int code, struct error *err)
+{
+	const char *path = socket_path(cli->socket);
+
+	if (code == -ENAMETOOLONG)
+		return error_set(err, -EINVAL, SOCKET_TOO_LONG, strlen(path), SOCKET_PATH_MAX);
+	return error_set(
+		err, -ENOTCONN, "cannot reach gpuinfod at %s: %s; %s%s%s", path, strerror(-code),
+		node_has_no_daemon(cli, code) ? "this command needs its memory of the past, so "
+					      : "",
+		connection_cure(code),
+		cli->takes_from ? ", or use a saved inventory with --from FILE" : "");
+}
+
+static void apply_timeout(const struct cli *cli, struct gpuinfo_client *client)
+{
+	if (cli->timeout_ms >= 0)
+		gpuinfo_client_set_timeout(client, (int)cli->timeout_ms);
+}
+
+/* Returns 0 or the errno of connecting. */
+static int connect_to_node(const struct cli *cli, struct gpuinfo_client **out)
+{
+	int r = source_is_private() ? -ENOENT : gpuinfo_client_open(socket_path(cli->socket), out);
+
+	if (r < 0)
+		return r;
+	daemon_in_use = DAEMON_OF_NODE;
+	apply_timeout(cli, *out);
+	return 0;
+}
 
 int source_connect(const struct cli *cli, struct gpuinfo_client **out, struct error *err)
 {
-	const char *path = socket_path(cli->socket);
-	int r = gpuinfo_client_open(path, out);
+	int r = connect_to_node(cli, out);
 
-	if (r == -ENAMETOOLONG)
-		return error_set(err, -EINVAL, SOCKET_TOO_LONG, strlen(path), SOCKET_PATH_MAX);
+	return r < 0 ? explain_unreachable(cli, r, err) : 0;
+}
+
+static bool private_daemon_will_do(const struct cli *cli, const char *method)
+{
+	return !text_has_word(METHODS_WITH_MEMORY, " ", method) ||
+	       (cli->takes_partial_health && !strcmp(method, "health"));
+}
+
+/* Connects to whichever daemon answers this call. Give the connection to release(). */
+static int connect_for_call(const struct cli *cli, const char *method, const json_t *params,
+			    struct gpuinfo_client **out, struct error *err)
+{
+	int r = connect_to_node(cli, out);
+
+	if (r == 0)
+		return 0;
+	if (!node_has_no_daemon(cli, r) || !private_daemon_will_do(cli, method))
+		return explain_unreachable(cli, r, err);
+	daemon_in_use = DAEMON_PRIVATE;
+	r = private_daemon_connect(method, params, out, err);
 	if (r < 0)
-		return error_set(
-			err, -ENOTCONN, "cannot reach gpuinfod at %s: %s; %s%s", path, strerror(-r),
-			r == -EACCES ? "check the permissions of the socket and its folder"
-				     : "start it (systemctl start gpuinfod), or give --socket PATH",
-			cli->takes_from ? ", or use a saved inventory with --from FILE" : "");
-	if (cli->timeout_ms >= 0)
-		gpuinfo_client_set_timeout(*out, (int)cli->timeout_ms);
+		return error_set(err, r, "no daemon listens at " SOCKET_DEFAULT ", and %s, %s",
+				 err->message, "or name a daemon's socket with --socket PATH");
+	apply_timeout(cli, *out);
 	return 0;
+}
+
+static void release(struct gpuinfo_client *client)
+{
+	if (!source_is_private())
+		gpuinfo_client_close(client);
 }
 
 static int add_job_options(const struct cli *cli, json_t *params, struct error *err)
@@ -78,15 +172,23 @@ static int parse_result(const char *text, json_t **result, struct error *err)
 
 static int client_failed(struct gpuinfo_client *client, int code, struct error *err)
 {
+	if (source_is_private() && code == -ETIMEDOUT)
+		return error_set(err, code,
+				 "the runtime or the driver did not answer in time; see dmesg for "
+				 "a stuck GPU");
+	if (source_is_private() && code == -ECONNRESET)
+		return error_set(err, code,
+				 "the gpuinfod that this command started has ended; see whether "
+				 "'gpuinfod --probe' runs, and is of the same version");
 	return error_set(err, code, "%s", gpuinfo_client_get_error(client));
 }
 
-/* Connects and calls. *text is valid until the caller closes *client, which it does in any case. */
+/* Connects and calls. *text is valid until the caller releases *client, as it does in any case. */
 static int call_for_text(const struct cli *cli, struct gpuinfo_client **client, const char *method,
 			 const json_t *params, const char **text, struct error *err)
 {
 	struct buffer request = { 0 };
-	int r = source_connect(cli, client, err);
+	int r = connect_for_call(cli, method, params, client, err);
 
 	if (r < 0)
 		return r;
@@ -107,7 +209,7 @@ int source_call(const struct cli *cli, const char *method, const json_t *params,
 
 	if (r == 0)
 		r = parse_result(text, result, err);
-	gpuinfo_client_close(client);
+	release(client);
 	return r;
 }
 
@@ -139,7 +241,7 @@ int source_print_inventory(struct cli *cli)
 		cli_write(text, strlen(text));
 		buffer_putc(&cli->out, '\n');
 	}
-	gpuinfo_client_close(client);
+	release(client);
 	return r < 0 ? cli_fail(r, &err) : EXIT_YES;
 }
 

@@ -1,4 +1,7 @@
-/* Where answers come from: the daemon, or the saved inventories of --from. */
+/*
+ * Where answers come from: the node's daemon, the saved inventories of --from or, if no socket was
+ * named and none is at the default path, a private daemon.
+ */
 #pragma once
 
 #include "client/common/cli.h"
@@ -6,12 +9,18 @@
 #include "proto/model/inventory.h"
 
 /*
- * Connects as the options say. Every connection to the daemon is made here. Returns 0, or a
- * negative errno with the cause and the cure.
+ * Connects to the node's daemon, and never to a private one. Returns 0, or a negative errno with
+ * the cause and the cure.
  */
 int source_connect(const struct cli *cli, struct gpuinfo_client **out, struct error *err);
 
-/* Calls @method of the daemon. @params may be NULL. The caller owns *result. */
+/* Whether the calls so far have gone to a private daemon. */
+bool source_is_private(void);
+
+/*
+ * Calls @method of the daemon, which is not a private one if the method needs memory of the past.
+ * @params may be NULL. The caller owns *result.
+ */
 int source_call(const struct cli *cli, const char *method, const json_t *params, json_t **result,
 		struct error *err);
 

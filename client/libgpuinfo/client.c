@@ -99,24 +99,41 @@ static void take_over_after_fork(struct gpuinfo_client *client)
 		gpuinfo_client_subscribe(client);
 }
 
-int gpuinfo_client_open(const char *path, struct gpuinfo_client **out)
+/* Takes @stream, even on failure. */
+static int new_client(struct stream *stream, struct gpuinfo_client **out)
 {
 	struct gpuinfo_client *client = calloc(1, sizeof(*client));
-	int r;
 
-	if (!client)
+	if (!client) {
+		gpuinfo_stream_free(stream);
 		return -ENOMEM;
+	}
+	client->stream = stream;
 	client->owner = getpid();
 	client->timeout_ms = GPUINFO_TIMEOUT_DEFAULT_MS;
-	r = gpuinfo_stream_new(socket_path(path), &client->stream);
-	if (r == 0)
-		r = gpuinfo_stream_connect(client->stream);
-	if (r < 0) {
-		gpuinfo_client_close(client);
-		return r;
-	}
 	*out = client;
 	return 0;
+}
+
+int gpuinfo_client_open(const char *path, struct gpuinfo_client **out)
+{
+	struct stream *stream = NULL;
+	int r = gpuinfo_stream_new(socket_path(path), &stream);
+
+	if (r == 0)
+		r = gpuinfo_stream_connect(stream);
+	if (r == 0)
+		return new_client(stream, out);
+	gpuinfo_stream_free(stream);
+	return r;
+}
+
+int gpuinfo_client_adopt(int fd, struct gpuinfo_client **out)
+{
+	struct stream *stream;
+	int r = gpuinfo_stream_adopt(fd, &stream);
+
+	return r < 0 ? r : new_client(stream, out);
 }
 
 void gpuinfo_client_close(struct gpuinfo_client *client)

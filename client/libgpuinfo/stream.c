@@ -72,6 +72,17 @@ int gpuinfo_stream_new(const char *path, struct stream **out)
 	return 0;
 }
 
+int gpuinfo_stream_adopt(int fd, struct stream **out)
+{
+	int r = gpuinfo_stream_new("", out);
+
+	if (r < 0)
+		close(fd);
+	else
+		(*out)->fd = fd;
+	return r;
+}
+
 void gpuinfo_stream_free(struct stream *stream)
 {
 	if (!stream)
@@ -134,7 +145,7 @@ static int try_connect(struct stream *stream)
 int gpuinfo_stream_connect(struct stream *stream)
 {
 	clear_queues(stream);
-	return try_connect(stream);
+	return *stream->address.sun_path ? try_connect(stream) : -ECONNRESET;
 }
 
 void gpuinfo_stream_disconnect(struct stream *stream)

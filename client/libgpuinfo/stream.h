@@ -11,6 +11,9 @@ struct stream;
 
 /* A new stream is not connected. Fails with -ENAMETOOLONG or -ENOMEM. */
 int gpuinfo_stream_new(const char *path, struct stream **out);
+
+/* Takes the connected socket @fd, even on failure. Connecting again fails with -ECONNRESET. */
+int gpuinfo_stream_adopt(int fd, struct stream **out);
 void gpuinfo_stream_free(struct stream *stream); /* accepts NULL */
 
 /*

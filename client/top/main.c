@@ -99,6 +99,7 @@ int main(int argc, char **argv)
 		.takes = TAKES_DAEMON,
 		.options = options,
 		.run = run,
+		.takes_partial_health = true,
 	};
 	static const struct command *const commands[] = { &top_command, NULL };
 

@@ -31,11 +31,11 @@ static json_t *restore_memory(const char *path, const json_t *backup)
 {
 	char boot_id[40];
 	struct error err;
-	json_t *memory;
+	json_t *memory = NULL;
 	int r;
 
 	sysfs_read(AT_FDCWD, "/proc/sys/kernel/random/boot_id", boot_id, sizeof(boot_id));
-	r = state_file_load(path, boot_id, &memory, &err);
+	r = path ? state_file_load(path, boot_id, &memory, &err) : 0;
 	if (json_is(backup, "boot_id", boot_id) &&
 	    (!memory || serial_of(backup) > serial_of(memory))) {
 		json_decref(memory);
@@ -59,17 +59,23 @@ static json_t *restore_memory(const char *path, const json_t *backup)
 	return memory;
 }
 
+static void write_state_file(struct health *health)
+{
+	if (health->state_path)
+		health->save_error = state_file_save(health->state_path, health->memory);
+}
+
 struct health *health_new(const struct health_settings *settings, const json_t *backup)
 {
 	struct health *health = xcalloc(1, sizeof(*health));
 
-	health->state_path = xstrdup(settings->state_path);
+	health->state_path = settings->state_path ? xstrdup(settings->state_path) : NULL;
 	health->period_ms = settings->period_ms;
 	health->settle_ms = settings->settle_ms;
 	health->baseline = baseline_check_new();
 	health->memory = restore_memory(health->state_path, backup);
 	/* A damaged file has just been moved away, and the news of that must outlast a crash. */
-	health->save_error = state_file_save(health->state_path, health->memory);
+	write_state_file(health);
 	health->saved = json_deep_copy(health->memory);
 	return health;
 }
@@ -110,7 +116,7 @@ static void save_memory(struct health *health)
 	} else if (!health->save_error) {
 		return;
 	}
-	health->save_error = state_file_save(health->state_path, health->memory);
+	write_state_file(health);
 }
 
 json_t *health_list_problems(struct health *health, const struct survey *survey,

@@ -6,7 +6,7 @@
 struct health;
 
 struct health_settings {
-	const char *state_path;
+	const char *state_path; /* NULL to begin with no memory, and save none */
 	int64_t period_ms, settle_ms;
 };
 

@@ -4,8 +4,8 @@
 #include "proto/util/json.h"
 #include "proto/wire/protocol.h"
 
-void access_explain(const char *path, const struct device_access *access, size_t others,
-		    struct buffer *out)
+void access_explain(const struct scan *scan, const char *path, const struct device_access *access,
+		    size_t others, struct buffer *out)
 {
 	if (access->error == ENOENT) {
 		buffer_printf(out,
@@ -27,17 +27,17 @@ void access_explain(const char *path, const struct device_access *access, size_t
 			      "container's or the unit's device list",
 			      access->group);
 	else
-		buffer_printf(out, " (%s); add gpuinfod's user to the group '%s'",
-			      strerror(access->error), access->group);
+		buffer_printf(out, " (%s); add %s user to the group '%s'", strerror(access->error),
+			      scan->is_clients ? "this" : "gpuinfod's", access->group);
 }
 
-static json_t *new_refusal(const char *code, const char *path, const struct device_access *access,
-			   size_t others)
+static json_t *new_refusal(const struct scan *scan, const char *code, const char *path,
+			   const struct device_access *access, size_t others)
 {
 	struct buffer text = { 0 };
 	json_t *problem;
 
-	access_explain(path, access, others, &text);
+	access_explain(scan, path, access, others, &text);
 	problem = problem_new(code, "%s", buffer_text(&text));
 	buffer_free(&text);
 	return problem;
@@ -49,7 +49,7 @@ json_t *access_check_kfd(const struct scan *scan)
 
 	if (!scan->kfd.error || (missing && !scan->has_topology))
 		return NULL;
-	return new_refusal(missing ? PROBLEM_KFD_MISSING : PROBLEM_KFD_PERMISSION, KFD_DEVICE,
+	return new_refusal(scan, missing ? PROBLEM_KFD_MISSING : PROBLEM_KFD_PERMISSION, KFD_DEVICE,
 			   &scan->kfd, 0);
 }
 
@@ -66,7 +66,7 @@ json_t *access_check_all(const struct scan *scan)
 	}
 	if (problem || !count)
 		return problem;
-	return new_refusal(PROBLEM_RENDER_PERMISSION,
+	return new_refusal(scan, PROBLEM_RENDER_PERMISSION,
 			   json_get_text(json_array_get(scan->gpus, first), "render_node"),
 			   &scan->render_nodes[first], count - 1);
 }

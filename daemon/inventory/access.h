@@ -5,8 +5,8 @@
 #include "proto/util/buffer.h"
 
 /* Adds the cause and the cure for the device at @path, and for @others like it. */
-void access_explain(const char *path, const struct device_access *access, size_t others,
-		    struct buffer *out);
+void access_explain(const struct scan *scan, const char *path, const struct device_access *access,
+		    size_t others, struct buffer *out);
 
 /* The problem if /dev/kfd cannot be opened although it should, or NULL. */
 json_t *access_check_kfd(const struct scan *scan);

@@ -69,8 +69,11 @@ static void explain_unusable(const struct diagnosis *diagnosis, size_t index, st
 	else if (json_is(gpu, "unusable_reason", PROBLEM_GPU_NOT_VISIBLE))
 		buffer_puts(out, "the runtime knows this processor but made no agent for it; see "
 				 "dmesg, then reload gpuinfod");
+	else if (scan_is_withheld(diagnosis->scan, index))
+		buffer_puts(out, "not given to this container or job; to use a GPU here, pass in "
+				 "its render node under /dev/dri");
 	else
-		access_explain(node ? node : "the render node",
+		access_explain(diagnosis->scan, node ? node : "the render node",
 			       &diagnosis->scan->render_nodes[index], 0, out);
 }
 
@@ -102,6 +105,7 @@ static void add_unusable(struct diagnosis *diagnosis, size_t index, const char *
 {
 	const json_t *gpu = json_array_get(diagnosis->gpus, index);
 	json_t *indices = find_unusable(diagnosis, reason, json_get_int(gpu, "chip_id", 0));
+	bool is_error = is_instinct(diagnosis, gpu) && !scan_is_withheld(diagnosis->scan, index);
 	struct buffer text = { 0 };
 	json_t *problem;
 
@@ -115,8 +119,7 @@ static void add_unusable(struct diagnosis *diagnosis, size_t index, const char *
 	explain_unusable(diagnosis, index, &text);
 	problem = problem_new(reason, "%s", buffer_text(&text));
 	json_put(problem, "gpus", indices);
-	json_array_append_new(diagnosis->problems,
-			      as_warning_unless(is_instinct(diagnosis, gpu), problem));
+	json_array_append_new(diagnosis->problems, as_warning_unless(is_error, problem));
 	buffer_free(&text);
 }
 
@@ -181,9 +184,20 @@ static json_t *diagnose_card(const struct scan *scan, const char *address, bool 
 				      instinct ? "Instinct " : "", address));
 }
 
+static bool any_lacks_address(const json_t *gpus)
+{
+	const json_t *gpu;
+	size_t i;
+
+	json_array_foreach(gpus, i, gpu)
+		if (!json_object_get(gpu, "pci_address"))
+			return true;
+	return false;
+}
+
 static void add_cards(struct diagnosis *diagnosis)
 {
-	bool hidden_nodes = any_has_reason(diagnosis, PROBLEM_KFD_NODE_UNREADABLE);
+	bool hidden_nodes = any_lacks_address(diagnosis->scan->gpus);
 	const char *address;
 	json_t *card;
 
@@ -202,6 +216,12 @@ static json_t *explain_no_gpu(const struct scan *scan)
 	const char *address;
 	json_t *card;
 
+	if (scan->has_dxg)
+		return problem_new(
+			PROBLEM_NO_GPU,
+			"the runtime finds no GPU under WSL2; that takes AMD's driver for "
+			"Windows, a ROCm for WSL with librocdxg and, for ROCm 7.2, "
+			"HSA_ENABLE_DXG_DETECTION=1");
 	if (scan->has_topology)
 		return problem_new(PROBLEM_NO_GPU,
 				   "amdgpu is loaded, but has no GPU; if there should "

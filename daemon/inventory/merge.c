@@ -114,7 +114,8 @@ static const char *why_unusable(const struct scan *scan, size_t position, const 
 		!results->report && json_is(results->failure, "code", PROBLEM_RUNTIME_NOT_FOUND);
 
 	if (!json_object_get(json_array_get(scan->gpus, position), "pci_address"))
-		return PROBLEM_KFD_NODE_UNREADABLE;
+		return scan_is_withheld(scan, position) ? PROBLEM_RENDER_UNAVAILABLE
+							: PROBLEM_KFD_NODE_UNREADABLE;
 	if (json_get_bool(known, "usable") ||
 	    (tried_access && (has_no_runtime || (scan->kfd.error && !known))))
 		return why_no_longer_usable(scan, position, results);
@@ -232,11 +233,15 @@ static json_t *make_inventory(const struct scan *scan, const struct probe_result
 	return inventory;
 }
 
-/* Without /dev/kfd nothing runs, whatever the last probe found. */
+/*
+ * Without /dev/kfd nothing runs, whatever the last probe found. A render node's refusal is worded
+ * here too, since the probe does not know whose rights it has.
+ */
 json_t *merge_inventory(const struct scan *scan, const struct probe_results *results,
 			json_t *instance)
 {
-	json_t *refusal = access_check_kfd(scan), *inventory;
+	bool was_refused = json_is(results->failure, "code", PROBLEM_RENDER_PERMISSION);
+	json_t *refusal = was_refused ? access_check_all(scan) : access_check_kfd(scan), *inventory;
 	struct probe_results current = *results;
 
 	if (refusal)

@@ -17,6 +17,7 @@ struct node {
 	void *data;
 	struct scanner *scanner;
 	struct prober *prober;
+	bool is_private, no_runtime;
 	struct probe_plan plan;
 	uv_timer_t probe_timer;
 
@@ -46,6 +47,8 @@ static void replace(json_t **slot, json_t *value)
 	*slot = value;
 }
 
+static prober_result_fn on_probe_result;
+
 static void on_probe_timer(uv_timer_t *timer)
 {
 	struct node *node = timer->data;
@@ -55,7 +58,13 @@ static void on_probe_timer(uv_timer_t *timer)
 	node->probes_started++;
 	node->probe_started_at = now(node);
 	node->trying = merge_list_tried(node->scan);
-	prober_start(node->prober);
+	/* Under WSL2, nothing but the runtime knows of the GPUs. */
+	if (node->no_runtime && !node->scan->has_dxg)
+		on_probe_result(
+			node, NULL,
+			problem_new(PROBLEM_RUNTIME_NOT_FOUND, "the runtime was not asked"));
+	else
+		prober_start(node->prober);
 }
 
 static void plan_next_probe(struct node *node)
@@ -168,6 +177,7 @@ static void take_scan(struct node *node, struct scan *scan)
 		scan_fill_gaps(scan, node->scan);
 	scan_free(node->scan);
 	node->scan = scan;
+	scan->is_clients = node->is_private;
 }
 
 static void on_scanner_tick(void *data, const struct scanner_news *news)
@@ -203,6 +213,8 @@ int node_new(uv_loop_t *loop, const struct node_settings *settings, node_change_
 	}
 	node->on_change = on_change;
 	node->data = data;
+	node->is_private = settings->is_private;
+	node->no_runtime = settings->no_runtime;
 	node->instance = merge_new_instance();
 	probe_plan_init(&node->plan, settings->settle_ms, settings->period_ms);
 	uv_timer_init(loop, &node->probe_timer);

@@ -9,6 +9,8 @@ struct node;
 
 struct node_settings {
 	uint64_t probe_timeout_ms, settle_ms, period_ms;
+	bool is_private; /* the daemon has the rights and the devices of its one client */
+	bool no_runtime; /* the GPUs are described as on a node that has none */
 };
 
 /* There is a new survey. The first comes when the first probe has ended. */

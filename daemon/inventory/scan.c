@@ -141,6 +141,7 @@ static struct scan *scan_once(void)
 	topology = sysfs_open_dir(AT_FDCWD, SYSFS_KFD_TOPOLOGY);
 	r = topology < 0 ? topology : kfd_scan(topology, scan->gpus, &scan->links);
 	scan->has_topology = r >= 0;
+	scan->has_dxg = access(DXG_DEVICE, F_OK) == 0;
 	scan->incomplete = r > 0;
 	sysfs_close(topology);
 	scan->cards = pci_scan_cards();
@@ -194,6 +195,14 @@ void scan_free(struct scan *scan)
 	json_decref(scan->cards);
 	free(scan->render_nodes);
 	free(scan);
+}
+
+bool scan_is_withheld(const struct scan *scan, size_t position)
+{
+	int error = (int)json_get_int(json_array_get(scan->gpus, position), "read_error",
+				      scan->render_nodes[position].error);
+
+	return scan->is_clients && (error == EPERM || error == ENOENT);
 }
 
 char *scan_identify(const json_t *gpu)

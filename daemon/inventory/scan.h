@@ -11,11 +11,15 @@ struct device_access {
 	char group[36]; /* that owns it, if access was refused */
 };
 
+/* WSL2 has no amdgpu, and its runtime reaches Windows' driver through this. */
+#define DXG_DEVICE "/dev/dxg"
+
 struct scan {
 	uint64_t fingerprint;
-	bool has_topology;
+	bool has_topology, has_dxg;
 	bool incomplete;     /* a later scan may find more, though the fingerprint stays */
 	bool driver_in_flux; /* amdgpu is being loaded or unloaded */
+	bool is_clients;     /* a private daemon took it, so the access is its client's own */
 	json_t *gpus, *links, *driver;
 	json_t *cards; /* see pci_scan_cards() */
 	struct device_access kfd;
@@ -39,6 +43,9 @@ void scan_free(struct scan *scan); /* accepts NULL */
 
 /* Where a GPU's file could not be read this time, keeps what the @earlier scan had. */
 void scan_fill_gaps(struct scan *scan, const struct scan *earlier);
+
+/* Whether the GPU at @position is outside the container or job of a private daemon's client. */
+bool scan_is_withheld(const struct scan *scan, size_t position);
 
 /* A name for a GPU record that changes if it is repartitioned or replaced. The caller frees it. */
 char *scan_identify(const json_t *gpu);

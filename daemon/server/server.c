@@ -149,8 +149,14 @@ struct server *server_new(uv_loop_t *loop, int listener_fd, const struct handler
 	};
 	uv_timer_init(loop, &server->trim);
 	server->trim.data = server;
-	server->acceptor = acceptor_new(loop, listener_fd, on_accept, server);
+	if (listener_fd >= 0)
+		server->acceptor = acceptor_new(loop, listener_fd, on_accept, server);
 	return server;
+}
+
+void server_add_client(struct server *server, int fd)
+{
+	on_accept(server, fd, false);
 }
 
 static void on_closed(uv_handle_t *handle)
@@ -162,7 +168,8 @@ void server_close(struct server *server)
 {
 	if (!server)
 		return;
-	acceptor_close(server->acceptor);
+	if (server->acceptor)
+		acceptor_close(server->acceptor);
 	while (!LIST_EMPTY(&server->clients))
 		conn_close(LIST_FIRST(&server->clients)->conn);
 	scheduler_close(server->context.scheduler);

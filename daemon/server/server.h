@@ -16,8 +16,11 @@ struct server_stats {
 	size_t connections, subscribers;     /* at present */
 };
 
-/* @listener_fd stays the caller's. @handler is copied. */
+/* @listener_fd stays the caller's, and is -1 if there is none. @handler is copied. */
 struct server *server_new(uv_loop_t *loop, int listener_fd, const struct handler *handler);
+
+/* Serves the connected socket @fd, which must not block, and takes it. */
+void server_add_client(struct server *server, int fd);
 
 /* Closes all connections. The server is freed in the loop's next pass. Accepts NULL. */
 void server_close(struct server *server);

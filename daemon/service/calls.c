@@ -116,13 +116,14 @@ static const struct daemon_method {
 	daemon_method_fn *run;
 	bool answers_at_once; /* even before the first probe has ended */
 	bool has_effect;      /* other than its reply */
+	bool needs_store;
 } daemon_methods[] = {
 	{ "subscribe", "", .run = call_subscribe },
 	{ "stats", "", call_stats, .answers_at_once = true },
-	{ "events", "since gpu after limit", .run = call_events },
-	{ "clear", "gpus codes", call_clear, .has_effect = true },
+	{ "events", "since gpu after limit", call_events, .needs_store = true },
+	{ "clear", "gpus codes", call_clear, .has_effect = true, .needs_store = true },
 	{ "processes", "gpu job summary max_age_ms", .run = call_processes },
-	{ "jobs", "id since limit", .run = call_jobs },
+	{ "jobs", "id since limit", call_jobs, .needs_store = true },
 };
 
 static int run_daemon_method(const struct call_context *context, const struct daemon_method *method,
@@ -132,6 +133,8 @@ static int run_daemon_method(const struct call_context *context, const struct da
 		return 0;
 	if (params_check_names(request->params, method->params, err) < 0)
 		return -EINVAL;
+	if (method->needs_store && !context->store)
+		return error_set(err, -ENODATA, "a private gpuinfod keeps no history");
 	if (!method->answers_at_once && !publisher_inventory(context->publisher))
 		return -EAGAIN;
 	return method->run(context, request, result, err);

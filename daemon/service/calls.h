@@ -12,7 +12,7 @@ struct call_context {
 	const struct node *node;
 	struct sampler *sampler;
 	struct tracker *tracker;
-	struct store *store;
+	struct store *store; /* NULL in a private daemon */
 	const struct server *server;
 	const struct publisher *publisher;
 	bool private_processes;

@@ -16,16 +16,18 @@ enum {
 
 struct publisher {
 	struct server *server;
+	bool knows_past;
 	struct inventory *inventory;
 	json_t *whole_query, *health; /* results */
 	json_int_t generation;
 };
 
-struct publisher *publisher_new(struct server *server)
+struct publisher *publisher_new(struct server *server, bool knows_past)
 {
 	struct publisher *publisher = xcalloc(1, sizeof(*publisher));
 
 	publisher->server = server;
+	publisher->knows_past = knows_past;
 	return publisher;
 }
 
@@ -70,15 +72,15 @@ static unsigned int find_changes(const struct inventory *last, const struct inve
 	return changes;
 }
 
-static struct inventory *add_verdict(const struct inventory *surveyed, json_t *problems,
-				     json_int_t generation)
+static struct inventory *add_verdict(const struct publisher *publisher,
+				     const struct inventory *surveyed, json_t *problems)
 {
-	json_t *json = json_copy(surveyed->json);
+	json_t *json = json_copy(surveyed->json), *healthy = verdict_from_problems(problems);
 	struct inventory *inventory;
 	struct error err;
 
-	json_put(json, "generation", json_integer(generation));
-	json_put(json, "healthy", verdict_from_problems(problems));
+	json_put(json, "generation", json_integer(publisher->generation));
+	json_put(json, "healthy", publisher->knows_past || json_is_false(healthy) ? healthy : NULL);
 	json_object_set(json, "problems", problems);
 	/* Only a mistake of ours can cause this, and to go on would be to serve an old verdict. */
 	if (inventory_new(fields_in_order(inventory_fields, json), &inventory, &err) < 0) {
@@ -99,7 +101,8 @@ bool publisher_update(struct publisher *publisher, const struct inventory *surve
 	if (!changes)
 		return false;
 	release_generation(publisher);
-	publisher->inventory = add_verdict(surveyed, problems, ++publisher->generation);
+	publisher->generation++;
+	publisher->inventory = add_verdict(publisher, surveyed, problems);
 	call.inventory = publisher->inventory;
 	method_query(&call, &publisher->whole_query, &ignored);
 	method_health(&call, &publisher->health, &ignored);

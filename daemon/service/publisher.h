@@ -6,7 +6,8 @@
 
 struct publisher;
 
-struct publisher *publisher_new(struct server *server);
+/* Unless it @knows_past, the node is at best of unknown health. */
+struct publisher *publisher_new(struct server *server, bool knows_past);
 void publisher_free(struct publisher *publisher);
 
 /* Makes a new generation and tells subscribers, if anything differs. Returns whether it did. */

@@ -21,7 +21,7 @@ struct service {
 	const struct survey *survey; /* NULL until the first probe has ended */
 	struct sampler *sampler;
 	struct tracker *tracker;
-	struct store *store;
+	struct store *store; /* NULL in a private daemon, as is the recorder */
 	struct server *server;
 	struct publisher *publisher;
 	uv_timer_t grace_timer;
@@ -38,7 +38,8 @@ static json_t *list_problems(struct service *service)
 	json_t *own = json_array(), *problems;
 
 	json_array_append(own, service->config_problem);
-	json_array_append(own, (json_t *)store_problem(service->store));
+	if (service->store)
+		json_array_append(own, (json_t *)store_problem(service->store));
 	problems = health_list_problems(service->health, service->survey, service->config, own);
 	json_decref(own);
 	return problems;
@@ -49,13 +50,16 @@ static void update(struct service *service)
 {
 	const json_t *memory;
 	json_t *problems;
+	bool is_new;
 
 	if (!service->survey || !service->health || !sampler_has_observed_all(service->sampler))
 		return;
 	problems = list_problems(service);
 	memory = health_memory(service->health);
-	recorder_back_up(service->recorder, memory);
-	if (publisher_update(service->publisher, service->survey->inventory, problems))
+	is_new = publisher_update(service->publisher, service->survey->inventory, problems);
+	if (service->recorder)
+		recorder_back_up(service->recorder, memory);
+	if (service->recorder && is_new)
 		recorder_note_generation(service->recorder, service->survey,
 					 publisher_inventory(service->publisher),
 					 json_get_text(memory, "boot_id"));
@@ -94,14 +98,20 @@ static void on_survey(void *data, const struct survey *survey)
 	take_survey(service);
 }
 
-static void on_store_open(void *data, const json_t *saved)
+static void start_health(struct service *service, const json_t *backup)
 {
-	struct service *service = data;
 	struct health_settings settings = { service->settings.state_path,
 					    service->settings.period_ms,
 					    service->settings.settle_ms };
 
-	service->health = health_new(&settings, recorder_find_backup(saved));
+	service->health = health_new(&settings, backup);
+}
+
+static void on_store_open(void *data, const json_t *saved)
+{
+	struct service *service = data;
+
+	start_health(service, recorder_find_backup(saved));
 	service->recorder = recorder_new(service->store, saved);
 	take_survey(service);
 }
@@ -119,7 +129,7 @@ static void on_round(void *data, bool periodic)
 	struct live live = sampler_live(service->sampler);
 
 	update_and_wake(service);
-	if (periodic && publisher_inventory(service->publisher))
+	if (periodic && service->store && publisher_inventory(service->publisher))
 		tracker_end_period(service->tracker, publisher_inventory(service->publisher),
 				   &live);
 }
@@ -174,7 +184,8 @@ int service_new(uv_loop_t *loop, const struct service_settings *settings, struct
 	static const struct store_ops store_ops = { on_store_open, update_and_wake };
 	struct node_settings node_settings = { (uint64_t)settings->probe_timeout_ms,
 					       (uint64_t)settings->settle_ms,
-					       (uint64_t)settings->period_ms };
+					       (uint64_t)settings->period_ms, settings->is_private,
+					       settings->no_runtime };
 	struct service *service = xcalloc(1, sizeof(*service));
 	int r = node_new(loop, &node_settings, on_survey, service, &service->node);
 
@@ -186,19 +197,24 @@ int service_new(uv_loop_t *loop, const struct service_settings *settings, struct
 	service->settings = *settings;
 	service->config = config;
 	service->sampler = sampler_new(loop, node_settings.period_ms, &sampler_ops, service);
-	service->store = store_new(loop, settings->history_path, &store_ops, service);
+	if (settings->is_private)
+		start_health(service, NULL);
+	else
+		service->store = store_new(loop, settings->history_path, &store_ops, service);
 	service->tracker = tracker_new(loop, service->store, on_processes, service);
-	service->server = server_new(loop, settings->listener_fd,
+	service->server = server_new(loop, settings->is_private ? -1 : settings->socket_fd,
 				     &(struct handler){ answer, describe_changes, service });
 	held_files_allow((long)server_spare_descriptors(service->server));
-	service->publisher = publisher_new(service->server);
+	service->publisher = publisher_new(service->server, !settings->is_private);
 	uv_timer_init(loop, &service->grace_timer);
 	service->grace_timer.data = service;
+	if (settings->is_private)
+		server_add_client(service->server, settings->socket_fd);
 	*out = service;
 	return 0;
 }
 
-void service_reload(struct service *service)
+static void reload_config(struct service *service)
 {
 	struct config *config;
 	struct error err;
@@ -215,6 +231,12 @@ void service_reload(struct service *service)
 			"reloaded, but a restart would fail",
 			err.message);
 	}
+}
+
+void service_reload(struct service *service)
+{
+	if (!service->settings.is_private)
+		reload_config(service);
 	update(service);
 	node_reload(service->node);
 }
@@ -237,6 +259,7 @@ void service_close(struct service *service)
 	sampler_close(service->sampler);
 	node_close(service->node);
 	tracker_close(service->tracker);
-	store_close(service->store);
+	if (service->store)
+		store_close(service->store);
 	uv_close((uv_handle_t *)&service->grace_timer, on_closed);
 }

@@ -13,7 +13,11 @@ struct service_settings {
 	int64_t probe_timeout_ms, settle_ms, period_ms;
 	const char *config_path; /* NULL for the default */
 	const char *state_path, *history_path;
-	int listener_fd;
+	int socket_fd; /* the listener, which stays the caller's, or a private daemon's connection
+			*/
+	/* It serves one command and has no past: no state file, no history, and never "healthy". */
+	bool is_private;
+	bool no_runtime; /* see struct node_settings */
 };
 
 /* Takes @config, even on failure. Fails only if the daemon's own program cannot be found. */

@@ -24,8 +24,8 @@ static json_t *explain_unknown(const json_t *problems)
 
 	return message ? json_incref(message)
 		       : json_string(
-				 "the inventory holds no verdict, and says nothing of ECC errors "
-				 "or sensors; save it again with 'gpuinfo-cli query --json'");
+				 "the inventory holds no verdict; that takes a gpuinfod that keeps "
+				 "running, to follow the sensors and remember past errors");
 }
 
 /* Only the daemon can call a node healthy, since only it has seen the sensors and the past. */

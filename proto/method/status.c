@@ -57,17 +57,24 @@ static json_t *make_result(struct status *status)
 	const struct inventory *inventory = status->inventory;
 	const struct view *view = &status->view;
 	json_t *result = inventory_new_result(inventory), *gpus = json_array();
+	size_t hidden = 0;
 
 	for (size_t i = 0; i < view->visible_count; i++)
 		offer(status, view->gpus[i].gpu);
 	for (size_t i = 0; !status->has_caller && i < inventory->gpu_count; i++)
-		offer(status, &inventory->gpus[i]);
+		if (!gpu_is_hidden(inventory->gpus[i].json))
+			offer(status, &inventory->gpus[i]);
+		else
+			hidden++;
 	for (size_t i = 0; i < inventory->gpu_count; i++)
 		if (status->listed[i])
 			json_array_append_new(gpus, describe_gpu(status, &inventory->gpus[i]));
 	json_put(result, "age_ms", json_integer(status->live->age_ms));
 	if (status->has_caller && !view->visible_count)
 		json_put(result, "reason", json_text(view->why_empty.message));
+	if (hidden && hidden == inventory->gpu_count)
+		json_put(result, "reason",
+			 json_string("this container or job was given none of the node's GPUs"));
 	json_put(result, "gpus", gpus);
 	return result;
 }

@@ -63,6 +63,14 @@ int field_resolve(const struct field *table, const struct field *second, const c
 	return 0;
 }
 
+bool field_needs_runtime(const struct field *table, const struct field *field)
+{
+	if (table == status_fields)
+		return false;
+	return field->flags & RUNTIME_WINS || (field->hsa.form && !field->kfd) ||
+	       text_has_word("usable unusable_reason integrated", " ", field->key);
+}
+
 json_t *field_from_uint(const struct field *field, uint64_t value)
 {
 	if (!value && field->flags & ZERO_IS_UNKNOWN)

@@ -86,6 +86,9 @@ const struct field *field_find(const struct field *table, const char *key, size_
 int field_resolve(const struct field *table, const struct field *second, const char *name,
 		  size_t len, struct field_path *out, struct error *err);
 
+/* Whether @field of @table would be absent, or could differ, if the runtime were not asked. */
+bool field_needs_runtime(const struct field *table, const struct field *field);
+
 /* A number as the field holds it, or NULL if that stands for "unknown". */
 json_t *field_from_uint(const struct field *field, uint64_t value);
 

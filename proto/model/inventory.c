@@ -192,6 +192,12 @@ int inventory_resolve_card(const struct inventory *inventory, const json_t *gpu,
 	return 0;
 }
 
+bool gpu_is_hidden(const json_t *gpu)
+{
+	return json_is(gpu, "unusable_reason", PROBLEM_RENDER_UNAVAILABLE) &&
+	       !json_object_get(gpu, "pci_address");
+}
+
 bool inventory_is_pending(const struct inventory *inventory)
 {
 	return problems_find(inventory->problems, PROBLEM_PROBE_PENDING) != NULL;

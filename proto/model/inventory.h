@@ -53,6 +53,12 @@ json_t *inventory_list_partitions(const struct inventory *inventory, const char 
 int inventory_resolve_card(const struct inventory *inventory, const json_t *gpu,
 			   char pci_address[PCI_ADDRESS_MAX], struct error *err);
 
+/*
+ * Whether a device cgroup hides this GPU record's node from the process that asks. The runtime then
+ * passes over the GPU, and nothing is known of it but its index.
+ */
+bool gpu_is_hidden(const json_t *gpu);
+
 /* Whether the runtime is yet to be asked about the node as it now is. */
 bool inventory_is_pending(const struct inventory *inventory);
 

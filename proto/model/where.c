@@ -282,14 +282,25 @@ static bool any_fits(const struct term *term, const struct value *values, const 
 	return false;
 }
 
-bool where_uses_extra(const struct where *where)
+bool where_uses(const struct where *where,
+		bool (*test)(const struct field *table, const struct field *field))
 {
 	const struct term *terms = (const struct term *)where->terms.data;
 
 	for (size_t i = 0; i < where->terms.len / sizeof(*terms); i++)
-		if (terms[i].path.table == where->extra)
+		if (test(terms[i].path.table, terms[i].path.field))
 			return true;
 	return false;
+}
+
+static bool is_extra(const struct field *table, const struct field *field UNUSED)
+{
+	return table != gpu_fields;
+}
+
+bool where_uses_extra(const struct where *where)
+{
+	return where_uses(where, is_extra);
 }
 
 bool where_holds(const struct where *where, const json_t *gpu, const json_t *extra)

@@ -24,6 +24,10 @@ static inline bool where_is_empty(const struct where *where)
 	return !where->terms.len;
 }
 
+/* Whether any term names a field that passes @test. */
+bool where_uses(const struct where *where,
+		bool (*test)(const struct field *table, const struct field *field));
+
 /* Whether any term names one of the extra fields. */
 bool where_uses_extra(const struct where *where);
 

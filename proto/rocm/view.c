@@ -45,7 +45,8 @@ static bool add_openable_gpus(struct view *view)
 				       "this process has no permission on " RENDER_NODE_PREFIX
 				       "%d, which stops the runtime; join that file's group",
 				       minor);
-		if (minor >= 0 && open && !lists_minor(open, minor, &open_cursor))
+		if (minor >= 0 ? open && !lists_minor(open, minor, &open_cursor)
+			       : gpu_is_hidden(gpu->json))
 			continue;
 		view->gpus[view->count] =
 			(struct view_gpu){ gpu, gpu->target,

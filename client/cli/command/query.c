@@ -4,6 +4,7 @@
 #include "client/common/report.h"
 #include "client/common/source.h"
 #include "client/common/table.h"
+#include "proto/model/inventory.h"
 #include "proto/model/problem.h"
 #include "proto/util/json.h"
 
@@ -38,6 +39,8 @@ static void print_gpus(struct cli *cli, const json_t *gpus)
 	table_add_column(table, "NUMA", COLUMN_NUMBER | COLUMN_OPTIONAL);
 	table_add_column(table, "NOTE", COLUMN_OPTIONAL);
 	json_array_foreach(gpus, i, gpu) {
+		if (gpu_is_hidden(gpu))
+			continue;
 		table_add_json(table, json_object_get(gpu, "index"));
 		table_add_json(table, json_object_get(gpu, "name"));
 		table_add_json(table, json_object_get(gpu, "product_name"));
