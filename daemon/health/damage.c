@@ -7,9 +7,14 @@
 
 #define CURE "then reboot or run 'gpuinfo-cli clear'"
 
-static json_int_t add_to_damage(const struct card_check *check, const char *code, json_int_t count)
+/* @format takes the card's address, and then the count of all such damage that stands. */
+static void add_damage(const struct card_check *check, const char *code, json_int_t rise,
+		       const char *format)
 {
-	return memory_damage_count(check->card, code) + count;
+	json_int_t count = memory_damage_count(check->card, code) + rise;
+
+	if (rise)
+		memory_set_damage(check->card, code, count, format, check->address, count);
 }
 
 /* The rise of the counter @key of the readings, or 0 if they lack it. */
@@ -33,60 +38,35 @@ static void check_ecc(const struct card_check *check)
 			memory_note_block(check->card, block, "uncorrectable");
 		deferred += memory_note_block(check->card, block, "deferred");
 	}
-	if (earlier) {
-		earlier = add_to_damage(check, PROBLEM_ECC_EARLIER, earlier);
-		memory_set_damage(check->card, PROBLEM_ECC_EARLIER, earlier,
-				  "the GPU at %s has uncorrectable ECC errors (%lld) from before "
-				  "gpuinfod first read it; see dmesg, reset or replace it, " CURE,
-				  check->address, earlier);
-	}
-	if (rose) {
-		rose = add_to_damage(check, PROBLEM_ECC_ROSE, rose);
-		memory_set_damage(
-			check->card, PROBLEM_ECC_ROSE, rose,
-			"uncorrectable ECC errors on the GPU at %s rose by %lld; see dmesg, "
-			"reset or replace it, " CURE,
-			check->address, rose);
-	}
-	if (deferred) {
-		deferred = add_to_damage(check, PROBLEM_ECC_DEFERRED, deferred);
-		memory_set_damage(
-			check->card, PROBLEM_ECC_DEFERRED, deferred,
-			"the GPU at %s has deferred or poison errors (%lld), and a job that "
-			"touches such memory is killed; see dmesg, " CURE,
-			check->address, deferred);
-	}
+	add_damage(check, PROBLEM_ECC_EARLIER, earlier,
+		   "the GPU at %s has uncorrectable ECC errors (%lld) from before gpuinfod first "
+		   "read it; see dmesg, reset or replace it, " CURE);
+	add_damage(check, PROBLEM_ECC_ROSE, rose,
+		   "uncorrectable ECC errors on the GPU at %s rose by %lld; see dmesg, reset or "
+		   "replace it, " CURE);
+	add_damage(check, PROBLEM_ECC_DEFERRED, deferred,
+		   "the GPU at %s has deferred or poison errors (%lld), and a job that touches "
+		   "such memory is killed; see dmesg, " CURE);
 }
 
 static void check_fatal_events(const struct card_check *check)
 {
-	json_int_t count = note_reading(check, "ras_fatal_events");
-
-	if (!count)
-		return;
-	count = add_to_damage(check, PROBLEM_RAS_FATAL, count);
-	memory_set_damage(check->card, PROBLEM_RAS_FATAL, count,
-			  "ras/event_state of the GPU at %s counts fatal errors (%lld); see dmesg, "
-			  "reset or replace it, " CURE,
-			  check->address, count);
+	add_damage(check, PROBLEM_RAS_FATAL, note_reading(check, "ras_fatal_events"),
+		   "ras/event_state of the GPU at %s counts fatal errors (%lld); see dmesg, reset "
+		   "or replace it, " CURE);
 }
 
-/* The driver leaves a core dump for some minutes after a reset, under a name that is never reused.
- */
+/* A reset leaves a core dump for some minutes, under a name that is never used again. */
 static void check_reset(const struct card_check *check)
 {
 	const char *dump = json_get_text(check->readings, "coredump");
-	json_int_t count;
 
 	if (!dump || json_is(check->card, "coredump", dump))
 		return;
 	json_put(check->card, "coredump", json_string(dump));
-	count = add_to_damage(check, PROBLEM_GPU_RESET, 1);
-	memory_set_damage(
-		check->card, PROBLEM_GPU_RESET, count,
-		"the GPU at %s hung and was reset (%lld so far), which left %s; see dmesg "
-		"for the job that caused it, " CURE,
-		check->address, count, dump);
+	add_damage(check, PROBLEM_GPU_RESET, 1,
+		   "the GPU at %s hung and was reset (%lld so far); see dmesg for the job that "
+		   "caused it, " CURE);
 }
 
 /* Being down counts as 1, so that a link that an admin has accepted must come up to fail again. */

@@ -28,15 +28,29 @@ static const struct rule *find_rule(const struct config *config, const char *cod
 	return NULL;
 }
 
-/* @entry is damage or a condition in the memory. @address is NULL for the node's own. */
+static const char *card_of(const json_t *problem)
+{
+	const char *address = json_get_text(problem, "pci_address");
+
+	return address ? address : "";
+}
+
+/*
+ * @entry is damage or a condition in the memory, and @address is NULL for the node's own. The list
+ * is kept in the order of the addresses, since the memory's is that in which the cards answered.
+ */
 static json_t *add_remembered(json_t *problems, const char *address, const char *code,
 			      const json_t *entry)
 {
 	const char *message = json_get_text(entry, "message");
 	json_t *problem = problem_new(code, "%s", message ? message : code);
+	size_t position = json_array_size(problems);
 
 	json_put(problem, "pci_address", address ? json_text(address) : NULL);
-	json_array_append_new(problems, problem);
+	while (position &&
+	       strcmp(card_of(json_array_get(problems, position - 1)), card_of(problem)) > 0)
+		position--;
+	json_array_insert_new(problems, position, problem);
 	return problem;
 }
 
@@ -69,6 +83,19 @@ static void add_conditions(json_t *problems, const struct config *config, const 
 				problem_set_severity(problem, rule->severity);
 		}
 	}
+}
+
+static json_t *list_remembered(json_t *memory, const struct config *config)
+{
+	json_t *problems = json_array(), *card;
+	const char *address;
+
+	add_damage(problems, NULL, memory);
+	json_object_foreach(json_object_get(memory, "cards"), address, card) {
+		add_damage(problems, address, card);
+		add_conditions(problems, config, address, card);
+	}
+	return problems;
 }
 
 static void apply_severities(json_t *problems, const struct config *config)
@@ -159,7 +186,7 @@ json_t *evaluate_problems(json_t *memory, const struct health_input *input, cons
 {
 	const struct inventory *inventory = input->survey->inventory;
 	json_t *problems = presence_check(memory, input), *item, *sorted;
-	const char *address;
+	json_t *remembered = list_remembered(memory, input->config);
 	size_t i;
 
 	/* The site's severities come first as well, since an error makes the next check needless.
@@ -168,11 +195,8 @@ json_t *evaluate_problems(json_t *memory, const struct health_input *input, cons
 	json_array_append_new(problems, check_any_usable(inventory, problems));
 	json_array_append_new(problems,
 			      verdict_check_count(inventory, problems, input->config->expect));
-	json_object_foreach(json_object_get(memory, "cards"), address, item) {
-		add_damage(problems, address, item);
-		add_conditions(problems, input->config, address, item);
-	}
-	add_damage(problems, NULL, memory);
+	json_array_extend(problems, remembered);
+	json_decref(remembered);
 	json_array_foreach(others, i, item)
 		json_array_append_new(problems, json_copy(item));
 	apply_severities(problems, input->config);

@@ -22,8 +22,38 @@ static json_t *as_warning_unless(bool is_error, json_t *problem)
 	return problem;
 }
 
-static bool is_instinct(const struct diagnosis *diagnosis, const json_t *gpu)
+static bool has_kfd_node(const json_t *gpus, const char *address)
 {
+	const json_t *gpu;
+	size_t i;
+
+	json_array_foreach(gpus, i, gpu)
+		if (json_is(gpu, "pci_address", address))
+			return true;
+	return false;
+}
+
+/* The GPU of a KFD node that cannot be read is not known, so it may be any card that lacks one. */
+static bool lacks_an_instinct(const struct diagnosis *diagnosis)
+{
+	const char *address;
+	json_t *card;
+
+	json_object_foreach(diagnosis->scan->cards, address, card)
+		if (json_get_bool(card, "instinct") && !pci_has_other_driver(card) &&
+		    !has_kfd_node(diagnosis->gpus, address))
+			return true;
+	return false;
+}
+
+static bool costs_an_instinct(const struct diagnosis *diagnosis, const json_t *gpu)
+{
+	const json_t *scanned =
+		json_array_get(diagnosis->scan->gpus, (size_t)json_get_int(gpu, "index", 0));
+
+	/* A device cgroup is somebody's choice, but any other cause is a fault. */
+	if (json_get_int(scanned, "read_error", EPERM) != EPERM)
+		return lacks_an_instinct(diagnosis);
 	return pci_gpu_is_instinct(diagnosis->scan->cards, gpu);
 }
 
@@ -105,7 +135,8 @@ static void add_unusable(struct diagnosis *diagnosis, size_t index, const char *
 {
 	const json_t *gpu = json_array_get(diagnosis->gpus, index);
 	json_t *indices = find_unusable(diagnosis, reason, json_get_int(gpu, "chip_id", 0));
-	bool is_error = is_instinct(diagnosis, gpu) && !scan_is_withheld(diagnosis->scan, index);
+	bool is_error =
+		costs_an_instinct(diagnosis, gpu) && !scan_is_withheld(diagnosis->scan, index);
 	struct buffer text = { 0 };
 	json_t *problem;
 
@@ -136,7 +167,7 @@ static void add_failure(struct diagnosis *diagnosis, const json_t *failure)
 
 		any_usable |= json_get_bool(gpu, "usable");
 		any_left_out |= left_out;
-		instinct_left_out |= left_out && is_instinct(diagnosis, gpu);
+		instinct_left_out |= left_out && costs_an_instinct(diagnosis, gpu);
 	}
 	problem = problem_new(
 		code, "%s%s", json_get_text(failure, "message"),
@@ -148,17 +179,6 @@ static void add_failure(struct diagnosis *diagnosis, const json_t *failure)
 	json_array_append_new(
 		diagnosis->problems,
 		as_warning_unless(any_usable ? instinct_left_out : any_left_out, problem));
-}
-
-static bool has_kfd_node(const json_t *gpus, const char *address)
-{
-	const json_t *gpu;
-	size_t i;
-
-	json_array_foreach(gpus, i, gpu)
-		if (json_is(gpu, "pci_address", address))
-			return true;
-	return false;
 }
 
 /* For a card without a KFD node. With @hidden_nodes, some cannot be read, and one may be its own.

@@ -193,6 +193,13 @@ def test_daemon_in_a_device_cgroup(lab, runtime):
     assert listed == {index: gpu.card.uuid for index, gpu in enumerate(node.gpus) if index != 2}
 
 
+def test_instinct_whose_kfd_node_fails_to_read(lab):
+    node = lab.boot("mi210-x8")
+    number = node.gpus[2].node
+    node.inject(Fault("read", errno.EIO, f"/sys/*/topology/nodes/{number}/properties"))
+    problem(lab.start(node), "kfd_node_unreadable", "error", f"node {number}: Input/output error")
+
+
 def test_unreadable_pci_file_is_absent(lab):
     daemon = lab.start("mi210", faults=[Fault("read", errno.EIO, "/sys/*/vbios_version")])
     [gpu] = daemon.call("query")["gpus"]

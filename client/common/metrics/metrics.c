@@ -138,11 +138,11 @@ int metrics_collector_run(struct metrics_collector *collector, struct gpuinfo_cl
 			  struct buffer *out, struct error *err)
 {
 	const struct request requests[REQUEST_COUNT] = {
-		[STATUS] = { "status", "{\"max_age_ms\":0}", status_scopes },
-		[HEALTH] = { "health", NULL, health_scopes },
+		[STATUS] = { "status", "{\"max_age_ms\":0}", status_scopes, false },
+		[HEALTH] = { "health", NULL, health_scopes, false },
 		[PROCESSES] = { "processes", "{\"summary\":true}", processes_scopes, true },
-		[STATS] = { "stats", NULL, stats_scopes },
-		[QUERY] = { "query", buffer_text(&collector->query_params), query_scopes },
+		[STATS] = { "stats", NULL, stats_scopes, false },
+		[QUERY] = { "query", buffer_text(&collector->query_params), query_scopes, false },
 	};
 	json_t *results[REQUEST_COUNT] = { 0 };
 	/* The query comes last, so that it can be left out once there is an inventory. */
