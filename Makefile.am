@@ -26,6 +26,7 @@ include client/common/metrics/Makefile.inc
 include client/cli/Makefile.inc
 include client/codeobj/Makefile.inc
 include client/top/Makefile.inc
+include client/compat/Makefile.inc
 include client/exporter/Makefile.inc
 include contrib/Makefile.inc
 include systemd/Makefile.inc

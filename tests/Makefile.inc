@@ -50,7 +50,8 @@ test-dependencies:
 		'$(TEST_MISSING). Install them and run configure again.' >&2; exit 1; }
 
 lint-flags:
-	@echo -I$(abs_builddir) -I$(abs_srcdir)/client/libgpuinfo $(AM_CPPFLAGS) $(SIM_CPPFLAGS) $(CPPFLAGS) -std=c11
+	@echo -I$(abs_builddir) -I$(abs_srcdir)/client/libgpuinfo $(AM_CPPFLAGS) $(COMPAT_CPPFLAGS) \
+		$(SIM_CPPFLAGS) $(CPPFLAGS) -std=c11
 
 .PHONY: sim check-build check-system check-integration bench test-dependencies lint-flags
 
