@@ -287,7 +287,7 @@ def test_many_hosts_make_no_sense(served, format):
 @pytest.mark.parametrize(
     "args, message",
     [
-        ("", "name a format: slurm-gres, slurm-node, nfd, prometheus"),
+        ("", "name a format: slurm-gres, slurm-node, nfd, prometheus, cdi"),
         ("slurm-gress", "did you mean 'slurm-gres'"),
         ("nfd out.txt", "use --output"),
         ("nfd --cores socket", "--cores does not apply"),

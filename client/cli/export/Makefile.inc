@@ -1,5 +1,6 @@
 noinst_LIBRARIES += libexport.a
 libexport_a_SOURCES = \
+	client/cli/export/cdi.c \
 	client/cli/export/format.h \
 	client/cli/export/names.c client/cli/export/names.h \
 	client/cli/export/nfd.c \
@@ -18,7 +19,7 @@ dist_bin_SCRIPTS = contrib/slurm/gpuinfo-slurm-health
 kubernetesdir = $(pkgdatadir)/kubernetes
 dist_kubernetes_DATA = contrib/kubernetes/gpuinfo-nfd.service
 dist_man_MANS += man/gpuinfo-export.1
-EXTRA_DIST += docs/kubernetes.md docs/slurm.md
+EXTRA_DIST += docs/containers.md docs/kubernetes.md docs/slurm.md
 
 check_PROGRAMS += tests/unit/test-export
 TESTS += tests/unit/test-export
