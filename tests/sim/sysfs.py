@@ -10,6 +10,12 @@ from .kfd import TOPOLOGY
 from .pci import bridge_files, gpu_files, nic_files, pci_path
 
 CPU_NAME = "Simulated CPU"
+# As AMD advises them for a host with Instinct GPUs.
+KERNEL_SETTINGS: Files = {
+    "proc/cmdline": "ro amd_iommu=on iommu=pt pci=realloc=off,noaer",
+    "proc/sys/kernel/numa_balancing": 0,
+    "sys/kernel/mm/transparent_hugepage/enabled": "[always] madvise never",
+}
 
 
 def cpu_list(machine: Machine, socket: int) -> str:
@@ -125,7 +131,7 @@ def driver_files(machine: Machine) -> Files:
 
 
 def machine_files(machine: Machine) -> Files:
-    files = cpu_files(machine)
+    files = cpu_files(machine) | KERNEL_SETTINGS
     bridge = "sys/devices/pci0000:00/0000:00:00.0"
     files |= under(bridge, {"vendor": "0x1022", "device": "0x1480", "class": "0x060000"})
     files["sys/bus/pci/devices/0000:00:00.0"] = Link(bridge)
