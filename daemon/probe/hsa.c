@@ -10,6 +10,25 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* A runtime may not start without these on some hosts, and none changes what it says of a GPU. */
+static bool is_needed_to_start(const char *entry)
+{
+	static const char *const prefixes[] = {
+		"HSA_RUNTIME_LIB=",	     /* our own */
+		"HSA_ENABLE_DXG_DETECTION=", /* selects the driver of WSL2 */
+		"HSA_DISABLE_IMAGE=", /* this and the next leave out parts that hsa_init loads */
+		"HSA_DISABLE_PC_SAMPLING=",
+		"HSA_ENABLE_INTERRUPT=", /* the rest do without features of the kernel */
+		"HSA_USE_SVM=",
+		"HSA_USERPTR_FOR_PAGED_MEM=",
+	};
+
+	array_foreach(prefix, prefixes)
+		if (text_after(entry, *prefix))
+			return true;
+	return false;
+}
+
 static bool distorts_view(const char *entry)
 {
 	static const char *const prefixes[] = {
@@ -18,7 +37,7 @@ static bool distorts_view(const char *entry)
 
 	array_foreach(prefix, prefixes)
 		if (text_after(entry, *prefix))
-			return !text_after(entry, "HSA_RUNTIME_LIB=");
+			return !is_needed_to_start(entry);
 	return false;
 }
 

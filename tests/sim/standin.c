@@ -75,6 +75,7 @@ static void print_noise(void)
 hsa_status_t hsa_init(void)
 {
 	FILE *file = open_in_tree("standin.json", "re");
+	const char *needed;
 
 	script = json_loadf(file, 0, NULL);
 	fclose(file);
@@ -82,6 +83,9 @@ hsa_status_t hsa_init(void)
 	fprintf(file, "%d\n", getpid());
 	fclose(file);
 	print_noise();
+	needed = json_string_value(json_object_get(script, "needs_variable"));
+	if (*needed && !getenv(needed))
+		return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
 	return scripted_status(__func__);
 }
 

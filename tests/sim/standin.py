@@ -121,6 +121,7 @@ class StandIn:
     failing: list[str] = field(default_factory=list)  # hsa_init or an iterate function
     gpu_values: dict[int, dict[str, Any]] = field(default_factory=dict)  # by GPU; of AGENT
     isa_values: dict[str, Any] = field(default_factory=dict)  # of ISA, for all
+    needs_variable: str = ""  # without it, hsa_init finds no driver
     noise: str = ""  # hsa_init prints this to stdout
     endless: bool = False  # and never stops
 
@@ -178,6 +179,7 @@ class StandIn:
             "agents": self.agents(machine),
             "known_isas": {TRIPLE + target: self.isa(target) for target in sorted(known)},
             "failing": dict.fromkeys(self.failing, HSA_STATUS_ERROR),
+            "needs_variable": self.needs_variable,
             "noise": self.noise,
             "endless": self.endless,
         }

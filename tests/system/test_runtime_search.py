@@ -1,0 +1,87 @@
+"""Which runtime the probe loads, and which variables it leaves to it."""
+
+import json
+import shutil
+
+import pytest
+
+from harness.bare import Bare
+from harness.health import start_healthy
+from harness.process import run, wait_until
+from sim import machines
+from sim.node import built
+from sim.standin import StandIn
+
+DXG_DETECTION = "HSA_ENABLE_DXG_DETECTION"
+NEEDED_TO_START = {
+    DXG_DETECTION: "1",
+    "HSA_DISABLE_IMAGE": "1",
+    "HSA_DISABLE_PC_SAMPLING": "1",
+    "HSA_ENABLE_INTERRUPT": "0",
+    "HSA_USE_SVM": "0",
+    "HSA_USERPTR_FOR_PAGED_MEM": "0",
+}
+
+
+def probe(node, **variables):
+    return json.loads(run(built("gpuinfod"), "--probe", env=node.env(**variables)).stdout)
+
+
+def install(node, prefix):
+    """Puts the stand-in runtime under a prefix on the node, and returns its path."""
+    folder = node.root / prefix.lstrip("/") / "lib"
+    folder.mkdir(parents=True)
+    shutil.copy(built("tests/sim/standin-hsa.so"), folder / "new")
+    return str((folder / "new").rename(folder / "libhsa-runtime64.so.1"))
+
+
+def test_the_newest_release_is_loaded(lab):
+    node = lab.boot("mi210", standin=StandIn())
+
+    def loaded(**variables):
+        return probe(node, HSA_RUNTIME_LIB="", **variables)["runtime"]["path"]
+
+    for prefix in "/opt/rocm-test", "/opt/rocm-9.9.old", "/opt/rocm/core-dev":
+        install(node, prefix)
+    assert "/opt/" not in loaded()
+    for prefix in "rocm-6.4.3", "rocm/core-7.2", "rocm-7.9.1", "rocm/core-7.10", "rocm-10.0":
+        newest = install(node, f"/opt/{prefix}")
+        assert loaded() == newest
+    install(node, "/opt/rocm-7.11")
+    with open(install(node, "/opt/rocm-11.0"), "w") as broken:
+        broken.truncate()
+    assert loaded() == newest
+    assert "rocm-6.4.3" in loaded(ROCM_PATH=f"{node.root}/opt/rocm-6.4.3")
+
+
+def test_a_new_release_is_noticed(lab):
+    node = lab.boot("mi210", standin=StandIn())
+    old = install(node, "/opt/rocm-6.4")
+    daemon = start_healthy(lab, node, HSA_RUNTIME_LIB="")
+    assert daemon.call("query")["runtime"]["path"] == old
+    new = install(node, "/opt/rocm-7.2")
+    wait_until(lambda: daemon.call("query")["runtime"]["path"] == new)
+
+
+@pytest.mark.parametrize("name", [*NEEDED_TO_START, "HSA_TOOLS_LIB", "HSA_ENABLE_DTIF"])
+def test_only_what_a_runtime_needs_to_start_is_kept(lab, name):
+    node = lab.boot("mi210", standin=StandIn(needs_variable=name))
+    assert probe(node, **{name: "1"})["gpus"][0]["usable"] == (name in NEEDED_TO_START)
+
+
+def test_what_is_kept_changes_no_answer(lab, runtime):
+    node = lab.boot("mi210", runtime)
+    plain, changed = probe(node), probe(node, **NEEDED_TO_START)
+    assert plain["gpus"][0]["usable"] and changed | {"instance": plain["instance"]} == plain
+
+
+def test_wsl2(lab):
+    standin = StandIn(machine=machines.machine("gfx1100"), needs_variable=DXG_DETECTION)
+    bare = Bare(lab.boot("no-gpu", standin=standin))
+    (bare.node.root / "dev").mkdir(exist_ok=True)
+    (bare.node.root / "dev/dxg").touch()
+    assert bare.cli("arch", env={DXG_DETECTION: "1"}).stdout == "gfx1100\n"
+    assert len(bare.cli_json("status", env={DXG_DETECTION: "1"})["gpus"]) == 1
+    for env in {}, {"HSA_RUNTIME_LIB": "/nonexistent"}:
+        advice = bare.cli("query", env=env).stderr
+        assert f"{DXG_DETECTION}=1" in advice and "modprobe" not in advice
