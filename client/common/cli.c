@@ -20,7 +20,9 @@ static struct cli state = { .timeout_ms = -1 };
 /* In the order of the TAKES_ bits. */
 static const struct option_spec common_options[][5] = {
 	{ { "json", NULL, "print JSON", .flag = &state.json } },
-	{ { "csv", NULL, "print CSV", .flag = &state.csv } },
+	{ { "csv", NULL, "print CSV", .flag = &state.csv },
+	  { "no-header", NULL, "leave out the headings of tables and CSV",
+	    .flag = &state.no_header } },
 	{ { "socket", "PATH", "the daemon's socket", .text = &state.socket },
 	  { "timeout", "SECONDS", "how long to wait for the daemon",
 	    .seconds_ms = &state.timeout_ms } },
@@ -34,6 +36,11 @@ static const struct option_spec common_options[][5] = {
 	  { "override", "VERSION", "likewise for HSA_OVERRIDE_GFX_VERSION",
 	    .text = &state.override } },
 };
+
+bool cli_wants_headings(void)
+{
+	return !state.no_header;
+}
 
 void cli_write(const char *bytes, size_t len)
 {

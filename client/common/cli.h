@@ -17,7 +17,7 @@ enum exit_code {
 /* The groups of common options that a command takes. */
 enum {
 	TAKES_JSON = 1 << 0,
-	TAKES_CSV = 1 << 1,
+	TAKES_CSV = 1 << 1,    /* --csv, --no-header */
 	TAKES_DAEMON = 1 << 2, /* --socket, --timeout */
 	TAKES_FROM = 1 << 3,
 	TAKES_CALLER = 1 << 4, /* --ignore-env */
@@ -25,7 +25,7 @@ enum {
 };
 
 struct cli {
-	bool json, csv;
+	bool json, csv, no_header;
 	const char *socket;
 	int64_t timeout_ms;
 	json_t *from;		   /* an array of paths, or NULL to ask the daemon */
@@ -57,6 +57,9 @@ int cli_main(const struct command *const *commands, int argc, char **argv);
 
 /* Gives the path of the @program that is installed beside this one. Returns 0 or -errno. */
 int cli_name_beside(const char *program, char path[PATH_MAX]);
+
+/* False after --no-header. Tables and CSV look at this themselves. */
+bool cli_wants_headings(void);
 
 /* Writes to standard output, and exits if that fails. */
 void cli_write(const char *bytes, size_t len);

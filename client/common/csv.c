@@ -1,5 +1,6 @@
 #include "client/common/csv.h"
 
+#include "client/common/cli.h"
 #include "client/common/value.h"
 #include "proto/util/text.h"
 
@@ -54,7 +55,8 @@ void csv_end_row(struct buffer *out)
 
 void csv_add_headings(struct buffer *out, const char *keys)
 {
-	buffer_printf(out, "%s\n", keys);
+	if (cli_wants_headings())
+		buffer_printf(out, "%s\n", keys);
 }
 
 void csv_add_objects(struct buffer *out, const json_t *objects, const char *keys,

@@ -12,7 +12,8 @@ void csv_add_uint(struct buffer *out, uint64_t value);
 /* Ends a row of at least one cell. */
 void csv_end_row(struct buffer *out);
 
-/* @keys are separated by commas, and so are a row of headings as they are. */
+/* @keys are separated by commas, and so are a row of headings as they are, unless --no-header was
+ * given. */
 void csv_add_headings(struct buffer *out, const char *keys);
 
 /*

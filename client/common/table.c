@@ -1,5 +1,6 @@
 #include "client/common/table.h"
 
+#include "client/common/cli.h"
 #include "client/common/paragraph.h"
 #include "client/common/value.h"
 #include "proto/util/alloc.h"
@@ -33,6 +34,7 @@ struct table *table_new(void)
 	table->grid = checked(scols_new_table());
 	/* The cells are made printable when they are added. */
 	scols_table_enable_noencoding(table->grid, true);
+	scols_table_enable_noheadings(table->grid, !cli_wants_headings());
 	scols_table_set_column_separator(table->grid, "  ");
 	scols_table_set_termforce(table->grid, SCOLS_TERMFORCE_NEVER);
 	return table;
