@@ -15,7 +15,7 @@ static int add_keys(struct filter *filter, const struct field *extra, const char
 	size_t len;
 
 	while ((name = text_next_word(&text, TEXT_LIST_SEPARATORS, &len))) {
-		if (field_resolve(gpu_fields, extra, name, len, &path, err) < 0)
+		if (field_resolve_for_gpu(extra, name, len, &path, err) < 0)
 			return -EINVAL;
 		buffer_separate(&filter->keys, ",");
 		buffer_puts(&filter->keys, path.field->key);

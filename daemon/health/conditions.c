@@ -53,7 +53,8 @@ static enum finding try_rule(const struct card_check *check, const struct rule *
 
 	for (const struct gpu *gpu = first; gpu < inventory->gpus + inventory->gpu_count; gpu++)
 		if (gpu->physical == first->index &&
-		    where_holds(&rule->where, gpu->json, check->readings))
+		    where_holds(&rule->where, &(struct gpu_values){ inventory->json, gpu->json,
+								    check->readings }))
 			return FINDING_PRESENT;
 	return check->observation->sample->answered ? FINDING_ABSENT : FINDING_UNKNOWN;
 }

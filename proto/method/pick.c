@@ -121,13 +121,13 @@ static void rule_out_faulty(struct picker *picker)
 
 static enum obstacle obstacle_of(const struct picker *picker, const struct gpu *gpu)
 {
-	const json_t *readings = NULL;
+	struct gpu_values values = { picker->view.inventory->json, gpu->json, NULL };
 
 	if (picker->obstacles[gpu->index])
 		return picker->obstacles[gpu->index];
 	if (where_uses_extra(&picker->where))
-		readings = picker->live->readings(picker->live, gpu);
-	return where_holds(&picker->where, gpu->json, readings) ? OBSTACLE_NONE : OBSTACLE_TERMS;
+		values.extra = picker->live->readings(picker->live, gpu);
+	return where_holds(&picker->where, &values) ? OBSTACLE_NONE : OBSTACLE_TERMS;
 }
 
 /* The position in @view of the first GPU that has the same target as @seen. */

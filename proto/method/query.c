@@ -31,13 +31,14 @@ static json_t *list_gpus(const struct query *query)
 	json_t *gpus = json_array();
 
 	for (size_t i = 0; i < query->inventory->gpu_count; i++) {
-		const json_t *gpu = query->inventory->gpus[i].json;
+		struct gpu_values values = { query->inventory->json, query->inventory->gpus[i].json,
+					     NULL };
 
-		if (where_holds(&query->where, gpu, NULL))
-			json_array_append_new(
-				gpus, query->selection.given
-					      ? selection_apply(&query->selection, gpu, NULL)
-					      : json_incref((json_t *)gpu));
+		if (where_holds(&query->where, &values))
+			json_array_append_new(gpus,
+					      query->selection.given
+						      ? selection_apply(&query->selection, &values)
+						      : json_incref((json_t *)values.gpu));
 	}
 	return gpus;
 }

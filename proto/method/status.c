@@ -30,25 +30,31 @@ static int parse(struct status *status, const json_t *params, struct error *err)
 	return r;
 }
 
+static struct gpu_values values_of(const struct status *status, const struct gpu *gpu)
+{
+	return (struct gpu_values){ status->inventory->json, gpu->json,
+				    status->live->readings(status->live, gpu) };
+}
+
 /* A physical GPU is listed if the terms hold for any of the partitions that are offered. */
 static void offer(struct status *status, const struct gpu *gpu)
 {
-	const json_t *readings = status->live->readings(status->live, gpu);
+	struct gpu_values values = values_of(status, gpu);
 
-	status->listed[gpu->physical] |= where_holds(&status->where, gpu->json, readings);
+	status->listed[gpu->physical] |= where_holds(&status->where, &values);
 }
 
 static json_t *describe_gpu(const struct status *status, const struct gpu *gpu)
 {
 	static const char *const keys[] = { "index", "physical_index", "pci_address", NULL };
-	const json_t *readings = status->live->readings(status->live, gpu);
+	struct gpu_values values = values_of(status, gpu);
 	json_t *entry;
 
 	if (status->selection.given)
-		return selection_apply(&status->selection, gpu->json, readings);
+		return selection_apply(&status->selection, &values);
 	entry = json_copy_members(json_object(), gpu->json, keys);
 	for (const struct field *field = status_fields; field->key; field++)
-		json_put(entry, field->key, json_incref(json_object_get(readings, field->key)));
+		json_put(entry, field->key, json_incref(json_object_get(values.extra, field->key)));
 	return entry;
 }
 

@@ -63,10 +63,36 @@ int field_resolve(const struct field *table, const struct field *second, const c
 	return 0;
 }
 
+int field_resolve_for_gpu(const struct field *extra, const char *name, size_t len,
+			  struct field_path *out, struct error *err)
+{
+	const char *dot = memchr(name, '.', len);
+	const struct field *of_node =
+		field_find(inventory_fields, name, dot ? (size_t)(dot - name) : len);
+
+	if (!of_node)
+		return field_resolve(gpu_fields, extra, name, len, out, err);
+	if (text_has_word("gpus links filtered", " ", of_node->key))
+		return error_set(err, -EINVAL,
+				 "'%s' is about the list of GPUs, and has no value for one of them",
+				 of_node->key);
+	return field_resolve(inventory_fields, NULL, name, len, out, err);
+}
+
+json_t *field_get(const struct field *table, const struct field *field,
+		  const struct gpu_values *values)
+{
+	if (table == inventory_fields)
+		return json_object_get(values->node, field->key);
+	return json_object_get(table == gpu_fields ? values->gpu : values->extra, field->key);
+}
+
 bool field_needs_runtime(const struct field *table, const struct field *field)
 {
 	if (table == status_fields)
 		return false;
+	if (table == inventory_fields)
+		return !text_has_word("hostname driver", " ", field->key);
 	return field->flags & RUNTIME_WINS || (field->hsa.form && !field->kfd) ||
 	       text_has_word("usable unusable_reason integrated", " ", field->key);
 }

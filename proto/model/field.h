@@ -86,6 +86,22 @@ const struct field *field_find(const struct field *table, const char *key, size_
 int field_resolve(const struct field *table, const struct field *second, const char *name,
 		  size_t len, struct field_path *out, struct error *err);
 
+/*
+ * The same for a name in `where` or `fields`: a GPU's field, one in @extra, which may be NULL, or
+ * one of the node's, which every GPU then shares.
+ */
+int field_resolve_for_gpu(const struct field *extra, const char *name, size_t len,
+			  struct field_path *out, struct error *err);
+
+/* The objects that hold those three kinds of field for one GPU. Each may be NULL. */
+struct gpu_values {
+	const json_t *node, *gpu, *extra;
+};
+
+/* The value of @field of @table, or NULL. Borrowed. */
+json_t *field_get(const struct field *table, const struct field *field,
+		  const struct gpu_values *values);
+
 /* Whether @field of @table would be absent, or could differ, if the runtime were not asked. */
 bool field_needs_runtime(const struct field *table, const struct field *field);
 

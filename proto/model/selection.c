@@ -28,7 +28,7 @@ static int add_names(const char *text, void *data, struct error *err)
 	size_t len;
 
 	while ((name = text_next_word(&text, TEXT_LIST_SEPARATORS, &len))) {
-		int r = field_resolve(gpu_fields, selection->extra, name, len, &path, err);
+		int r = field_resolve_for_gpu(selection->extra, name, len, &path, err);
 
 		if (r < 0)
 			return r;
@@ -46,32 +46,29 @@ int selection_parse(struct selection *selection, const struct field *extra, cons
 	return params_each_text(params, "fields", add_names, selection, err);
 }
 
-static json_t *select_members(const struct selected *selected, const json_t *list)
+/* @value is an object, or a list of them. */
+static json_t *select_members(const struct selected *selected, const json_t *value)
 {
 	const struct field *members = selected->field->members;
-	json_t *chosen = json_array(), *item;
+	json_t *chosen = json_is_array(value) ? json_array() : json_object(), *item;
 	size_t i;
 
-	json_array_foreach(list, i, item) {
-		json_t *part = json_object();
-
-		for (size_t m = 0; members[m].key; m++)
-			if (selected->members & 1U << m)
-				json_put(part, members[m].key,
-					 json_incref(json_object_get(item, members[m].key)));
-		json_array_append_new(chosen, part);
-	}
+	json_array_foreach(value, i, item)
+		json_array_append_new(chosen, select_members(selected, item));
+	for (i = 0; json_is_object(value) && members[i].key; i++)
+		if (selected->members & 1U << i)
+			json_put(chosen, members[i].key,
+				 json_incref(json_object_get(value, members[i].key)));
 	return chosen;
 }
 
-json_t *selection_apply(const struct selection *selection, const json_t *gpu, const json_t *extra)
+json_t *selection_apply(const struct selection *selection, const struct gpu_values *gpu)
 {
 	json_t *chosen = json_object();
 
 	for (size_t i = 0; i < selection->count; i++) {
 		const struct selected *item = &selection->items[i];
-		json_t *value =
-			json_object_get(item->table == gpu_fields ? gpu : extra, item->field->key);
+		json_t *value = field_get(item->table, item->field, gpu);
 
 		json_put(chosen, item->field->key,
 			 value && item->members ? select_members(item, value) : json_incref(value));

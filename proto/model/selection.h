@@ -13,12 +13,12 @@ struct selection {
 	bool given; /* false means "all" */
 	size_t count;
 	const struct field *extra;
-	struct selected items[2 * FIELDS_MAX];
+	struct selected items[3 * FIELDS_MAX];
 };
 
-/* @extra holds fields beyond the GPU's, or is NULL. Returns 0 or -EINVAL. */
+/* @extra holds fields beyond the GPU's and the node's, or is NULL. Returns 0 or -EINVAL. */
 int selection_parse(struct selection *selection, const struct field *extra, const json_t *params,
 		    struct error *err);
 
-/* A new object with the chosen fields of @gpu, and of @extra, which has the extra fields. */
-json_t *selection_apply(const struct selection *selection, const json_t *gpu, const json_t *extra);
+/* A new object with the chosen fields of @gpu. */
+json_t *selection_apply(const struct selection *selection, const struct gpu_values *gpu);

@@ -173,7 +173,7 @@ static int parse_term(struct where *where, const char *text, struct term *term, 
 	if (strpbrk(values, "=<>"))
 		return error_set(err, -EINVAL,
 				 "it has a second operator; give each term by itself");
-	r = field_resolve(gpu_fields, where->extra, name.text, name.len, &term->path, err);
+	r = field_resolve_for_gpu(where->extra, name.text, name.len, &term->path, err);
 	if (r < 0)
 		return r;
 	term->leaf = term->path.member ? term->path.member : term->path.field;
@@ -295,7 +295,7 @@ bool where_uses(const struct where *where,
 
 static bool is_extra(const struct field *table, const struct field *field UNUSED)
 {
-	return table != gpu_fields;
+	return table != gpu_fields && table != inventory_fields;
 }
 
 bool where_uses_extra(const struct where *where)
@@ -303,17 +303,16 @@ bool where_uses_extra(const struct where *where)
 	return where_uses(where, is_extra);
 }
 
-bool where_holds(const struct where *where, const json_t *gpu, const json_t *extra)
+bool where_holds(const struct where *where, const struct gpu_values *gpu)
 {
 	const struct term *terms = (const struct term *)where->terms.data;
 	const struct value *values = (const struct value *)where->values.data;
 
 	for (size_t i = 0; i < where->terms.len / sizeof(*terms); i++) {
 		const struct term *term = &terms[i];
-		const json_t *object = term->path.table == gpu_fields ? gpu : extra;
+		const json_t *actual = field_get(term->path.table, term->path.field, gpu);
 
-		if (any_fits(term, values, json_object_get(object, term->path.field->key)) ==
-		    term->negated)
+		if (any_fits(term, values, actual) == term->negated)
 			return false;
 	}
 	return true;

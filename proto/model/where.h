@@ -6,7 +6,7 @@
 
 /* A zeroed struct holds for everything. It points into the params that it was made from. */
 struct where {
-	const struct field *extra; /* fields beyond the GPU's, or NULL */
+	const struct field *extra; /* fields beyond the GPU's and the node's, or NULL */
 	struct buffer terms;
 	struct buffer values;
 };
@@ -31,5 +31,4 @@ bool where_uses(const struct where *where,
 /* Whether any term names one of the extra fields. */
 bool where_uses_extra(const struct where *where);
 
-/* @extra is the object that has the extra fields. */
-bool where_holds(const struct where *where, const json_t *gpu, const json_t *extra);
+bool where_holds(const struct where *where, const struct gpu_values *gpu);

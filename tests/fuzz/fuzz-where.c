@@ -17,8 +17,10 @@ static int select_gpus(json_t *terms)
 	assert(r == 0 || ((r == -EINVAL || r == -E2BIG) && *err.message));
 	for (size_t i = 0; r == 0 && i < inventory->gpu_count; i++) {
 		const struct gpu *gpu = &inventory->gpus[i];
+		struct gpu_values values = { inventory->json, gpu->json,
+					     fixed_readings(NULL, gpu) };
 
-		selected |= where_holds(&where, gpu->json, fixed_readings(NULL, gpu)) << i;
+		selected |= where_holds(&where, &values) << i;
 	}
 	where_free(&where);
 	json_decref(params);

@@ -9,7 +9,7 @@ import pytest
 
 from harness.docs import example, man_examples, replay
 from harness.process import SOURCE, run
-from sim.node import build_dir, built
+from sim.node import build_dir, built, outside_cgroup
 
 
 def shell(daemon, script, **options):
@@ -28,7 +28,16 @@ def test_protocol_examples(served):
     daemon = served("mi210-x8")
     one_liner, python = man_examples("gpuinfo-protocol.7")
     assert shell(daemon, one_liner).stdout == "gfx90a:sramecc+:xnack-\n" * 8
-    assert run(sys.executable, "-I", "-c", python, env=daemon.env()).stdout == "0,1\n"
+
+    def pick(faults=None, status=0, **masks):
+        env = daemon.env(faults, **masks)
+        return run(sys.executable, "-I", "-c", python, env=env, status=status)
+
+    assert pick().stdout == "0,1\n"
+    assert pick(ROCR_VISIBLE_DEVICES="3,6,7").stdout == "6,7\n"
+    assert pick(HIP_VISIBLE_DEVICES="4,5").stdout == "4,5\n"
+    assert pick(outside_cgroup(*daemon.node.gpus[:3])).stdout == "1,2\n"
+    assert "only 1" in pick(ROCR_VISIBLE_DEVICES="5", status=1).stderr
 
 
 def test_cli_examples(served, tmp_path):
@@ -73,6 +82,8 @@ def test_schema_and_manual_list_the_fields_of_the_code(tmp_path):
 
 
 def test_manual_names_each_problem():
-    codes = re.findall(r'#define PROBLEM_\w+ "(\w+)"', (SOURCE / "proto/model/problem.h").read_text())
+    codes = re.findall(
+        r'#define PROBLEM_\w+ "(\w+)"', (SOURCE / "proto/model/problem.h").read_text()
+    )
     manual = (SOURCE / "man/gpuinfod.8").read_text()
     assert codes and [code for code in codes if not re.search(rf"\b{code}\b", manual)] == []

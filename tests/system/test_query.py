@@ -129,3 +129,63 @@ def test_the_verdict_can_be_included(served):
     daemon = served("mi210")
     assert "healthy" not in daemon.call("query", fields=["index"])
     assert daemon.call("query", fields=["index"], include=["healthy"])["healthy"] is True
+
+
+def test_the_nodes_fields_are_each_gpus(served):
+    daemon = served("mixed")
+    node = daemon.call("query")
+    version = node["driver"]["version"]
+    fields = ["index", "Driver.Version", "hostname", "problems.code"]
+    assert daemon.call("query", fields=fields)["gpus"][3] == {
+        "index": 3,
+        "driver": {"version": version},
+        "hostname": node["hostname"],
+        "problems": [{"code": problem["code"]} for problem in node["problems"]],
+    }
+    assert daemon.call("status", fields=["driver"])["gpus"] == [{"driver": node["driver"]}] * 4
+    for term, holds in {
+        f"driver.version={version}": True,
+        f"driver.version>{version}": False,
+        "runtime.rocm_release>=5.0": True,
+        "runtime.code_object_versions=99": False,
+        f"problems.code={node['problems'][0]['code']}": True,
+        "healthy=false": not node["healthy"],
+    }.items():
+        for method in "query", "status":
+            assert len(daemon.call(method, where=[term])["gpus"]) == 4 * holds, term
+        assert len(daemon.call("pick", count=1, where=[term])["gpus"]) == holds, term
+
+
+def test_the_nodes_fields_in_the_cli(served):
+    daemon = served("mi210")
+    saved = daemon.cli("query", "--json").stdout
+    version = daemon.call("query")["driver"]["version"]
+    options = "--fields", "index,driver.version", "--where", "driver.name=amdgpu"
+    assert daemon.cli("query", *options).stdout.split() == ["index", "driver.version", "0", version]
+    shown = daemon.cli("query", *options, "--csv", "--from", "-", input=saved).stdout
+    assert shown == f"index,driver.version\n0,{version}\n"
+    daemon.cli(
+        "pick", "--count", "1", "--where", "hostname=x", "--from", "-", input=saved, status=1
+    )
+    for name, cause in ("links", "list of GPUs"), ("driver.versoin", "did you mean 'version'"):
+        assert cause in daemon.cli("query", "--fields", name, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "query",
+        "query --fields uuid",
+        "query --csv",
+        "status",
+        "topology --csv",
+        "arch --csv",
+        "fields --csv",
+    ],
+)
+def test_no_header(served, command):
+    def rows(*options):
+        lines = served("mi210-x8").cli(*command.split(), *options).stdout.splitlines()
+        return [line.split() for line in lines]
+
+    assert rows("--no-header") == rows()[1:] != []

@@ -20,7 +20,7 @@ static int evaluate(const char *term, const json_t *gpu, struct error *err)
 	int r = where_init(&where, NULL, params, err);
 
 	if (r == 0)
-		r = where_holds(&where, gpu, NULL);
+		r = where_holds(&where, &(struct gpu_values){ .gpu = gpu });
 	where_free(&where);
 	json_decref(params);
 	return r;
