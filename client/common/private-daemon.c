@@ -1,7 +1,6 @@
 #include "client/common/private-daemon.h"
 
 #include "client/common/cli.h"
-#include "client/libgpuinfo/client.h"
 #include "proto/model/selection.h"
 #include "proto/model/where.h"
 #include "proto/util/clock.h"

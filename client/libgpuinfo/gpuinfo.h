@@ -48,6 +48,13 @@ const char *gpuinfo_version(void);
 int gpuinfo_client_open(const char *path, struct gpuinfo_client **out);
 void gpuinfo_client_close(struct gpuinfo_client *client); /* accepts NULL */
 
+/*
+ * Makes a client of @fd, a non-blocking socket that is already connected to a daemon, and takes
+ * the descriptor even on failure. The caller owns *out. Such a client cannot connect again: after a
+ * timeout, after the daemon has gone, and in the child of a fork(), calls give -ECONNRESET.
+ */
+int gpuinfo_client_adopt(int fd, struct gpuinfo_client **out);
+
 /* Limits the whole of each later call. Negative means no limit. */
 void gpuinfo_client_set_timeout(struct gpuinfo_client *client, int timeout_ms);
 
