@@ -120,13 +120,25 @@ static int set_severity(struct parser *parser, const char *code, const char *val
 	return 0;
 }
 
+static bool follows_from_rules(const struct field *table, const struct field *field)
+{
+	return table == inventory_fields &&
+	       text_has_word("healthy problems generation", " ", field->key);
+}
+
 static int add_rule_term(struct parser *parser, const char *value)
 {
 	struct rule *rule = parser->rule;
+	int r;
 
 	json_array_append_new(json_object_get(rule->params, "where"), json_text(value));
 	where_free(&rule->where);
-	return where_init(&rule->where, status_fields, rule->params, parser->err);
+	r = where_init(&rule->where, status_fields, rule->params, parser->err);
+	if (r == 0 && where_uses(&rule->where, follows_from_rules))
+		return error_set(parser->err, -EINVAL,
+				 "a rule cannot test healthy, problems or generation, which follow "
+				 "from the rules");
+	return r;
 }
 
 static int set_rule_duration(struct parser *parser, const char *value)

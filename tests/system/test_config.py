@@ -72,6 +72,7 @@ def test_severities(configured):
 def test_rule(configured):
     daemon, reload = configured
     rule = "[rule warm]\nwhere = temperatures.celsius>90\nwhere = numa_node=1\nseverity = error\n"
+    rule += "where = driver.name=amdgpu\n"
     for card in 0, 5:
         daemon.node.set_sensor(card, "hwmon/temp3_input", 95000)
     reload(rule + "for = 1h\n")
@@ -117,6 +118,7 @@ def test_old_settings_stand_after_a_mistake(configured):
         ("[rule too_hot]", 1, "own problems"),
         ("\n[rule a]\nfor = 5m", 2, "no where"),
         ("[rule a]\nwhere = celsius>90", 2, "unknown field 'celsius'"),
+        ("[rule a]\nwhere = healthy=false", 2, "follow from the rules"),
         ("[rule a]\nwhere = index=0\nfor = soon", 3, "no duration"),
         ("[rule a]\nwhere = index=0\n[rule a]", 3, "line 1 already"),
         ("[rule a]\nwhere = name=" + "gfx90a," * 40 + "\n", 2, "more than"),
