@@ -5,6 +5,7 @@
 #include "proto/util/json.h"
 #include "proto/util/text.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -23,8 +24,11 @@ static bool print_target_list(struct cli *cli)
 	if (!file)
 		return false;
 	while (getline(&line, &size, file) > 0) {
-		size_t len = strspn(line, PROCESSOR_CHARACTERS);
+		size_t len;
 
+		for (char *c = line; *c; c++)
+			*c = (char)tolower((unsigned char)*c);
+		len = strspn(line, PROCESSOR_CHARACTERS);
 		if (text_after(line, "gfx") && len > strlen("gfx"))
 			buffer_printf(&cli->out, "%.*s\n", (int)len, line);
 	}

@@ -7,6 +7,8 @@ import subprocess
 
 import pytest
 
+from harness.bare import Bare
+from harness.docs import man_examples
 from harness.lab import Lab
 from harness.process import SOURCE, run, wait_until
 from sim.node import build_dir
@@ -96,3 +98,12 @@ def test_the_units_start_the_installed_programs(prefix, program):
     unit = (prefix / f"lib/systemd/system/{program}.service").read_text()
     assert f"ExecStart={prefix}/bin/{program}" in unit.split()
     assert run(prefix / "bin" / program, "--version").stdout.startswith("gpuinfo ")
+
+
+def test_stand_ins_work_without_a_daemon(prefix, lab):
+    env = Bare(lab.boot("mi210")).env()
+    env["PATH"] = f"{prefix}/bin:{env['PATH']}"
+    (recipe,) = man_examples("gpuinfo-compat.7")
+    output = run("sh", "-ec", f"{recipe} command -v offload-arch; offload-arch", env=env).stdout
+    assert output.split() == [f"{prefix}/libexec/gpuinfo/compat/offload-arch", "gfx90a"]
+    assert not (prefix / "bin/rocminfo").exists()

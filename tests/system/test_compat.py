@@ -147,9 +147,9 @@ def test_generic_isas_follow_the_environment(lab):
 @pytest.mark.parametrize("ending", ["\n", "\r\n", " \n\n"])
 def test_target_list(served, tmp_path, ending):
     path = tmp_path / "target.lst"
-    path.write_text(ending.join(["gfx942:xnack-", "#gfx906", "gfx11-generic", "gfx1030"]))
+    path.write_text(ending.join(["gfx942:xnack-", "#gfx906", "gfx11-generic", "gfx90A"]))
     no_daemon = served("mi210").env(ROCM_TARGET_LST=str(path), GPUINFO_SOCKET=str(tmp_path / "x"))
-    assert lines("rocm_agent_enumerator", no_daemon) == ["gfx942", "gfx11-generic", "gfx1030"]
+    assert lines("rocm_agent_enumerator", no_daemon) == ["gfx942", "gfx11-generic", "gfx90a"]
     path.write_text("#gfx906" + ending)
     assert lines("rocm_agent_enumerator", served("mi210").env(ROCM_TARGET_LST=str(path))) == [
         "gfx90a"

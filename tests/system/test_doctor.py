@@ -269,7 +269,7 @@ def test_runtime_that_does_not_start(lab, ask, fault, words):
 
 def test_runtime_that_hangs(lab):
     daemon = lab.start("mi210", "--probe-timeout", "1", faults=[RUNTIME_HANGS])
-    doctor(daemon.env()).fails("runtime", "", RELOAD)
+    doctor(daemon.env()).fails("runtime", "hung", "sudo reboot")
 
 
 def test_runtime_that_gives_nothing(lab, ask):
@@ -286,6 +286,12 @@ def test_runtime_that_does_not_know_the_gpu(lab, ask):
     ask(node).fails("runtime", "relative", "export HSA_OVERRIDE_GFX_VERSION=10.3.0")
     cured = ask(node, HSA_OVERRIDE_GFX_VERSION="10.3.0").passes()
     cured.has("environment", "warning", "gfx1036 pass for gfx1030").has("runtime", "ok", "GPU 0")
+
+
+def test_container_is_told_whose_rocm_it_is(lab):
+    node = in_container(lab.boot("mi210"))
+    assert "gpuinfod" not in doctor(Bare(node).env())["runtime"]["text"]
+    doctor(lab.start(node).env()).has("runtime", "ok", "gpuinfod's ROCm")
 
 
 def test_what_only_the_daemon_cannot_open_is_unknown(lab):

@@ -1,5 +1,6 @@
 /* Does the node's HSA runtime start, and does it know the GPUs? */
 #include "client/cli/doctor/steps.h"
+#include "client/common/source.h"
 #include "proto/model/problem.h"
 #include "proto/rocm/cure.h"
 #include "proto/util/json.h"
@@ -14,7 +15,7 @@
 static const struct {
 	const char *code, *command;
 } failures[] = {
-	{ PROBLEM_HSA_INIT_FAILED, RELOAD_DRIVER },   { PROBLEM_PROBE_TIMEOUT, RELOAD_DRIVER },
+	{ PROBLEM_HSA_INIT_FAILED, RELOAD_DRIVER },   { PROBLEM_PROBE_TIMEOUT, "sudo reboot" },
 	{ PROBLEM_PROBE_CRASHED, INSTALL_ROCM },      { PROBLEM_NO_GPU_VISIBLE, INSTALL_ROCM },
 	{ PROBLEM_AGENT_QUERY_FAILED, INSTALL_ROCM },
 };
@@ -146,4 +147,8 @@ void step_runtime(const struct situation *situation, struct finding *out)
 		explain_no_gpu(situation, out);
 	else
 		describe_success(&situation->view, out);
+	if (situation->in_container && !situation->path && !source_is_private())
+		finding_add(out, STATUS_OK,
+			    "that is gpuinfod's ROCm; to judge by this container's, give doctor a "
+			    "program's path");
 }
