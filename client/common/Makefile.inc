@@ -5,6 +5,7 @@ libcli_a_SOURCES = \
 	client/common/columns.c client/common/columns.h \
 	client/common/csv.c client/common/csv.h \
 	client/common/display.c client/common/display.h \
+	client/common/gathered.c client/common/gathered.h \
 	client/common/host-groups.c client/common/host-groups.h \
 	client/common/hostlist.c client/common/hostlist.h \
 	client/common/paragraph.c client/common/paragraph.h \
@@ -12,6 +13,7 @@ libcli_a_SOURCES = \
 	client/common/process-columns.c client/common/process-columns.h \
 	client/common/report.c client/common/report.h \
 	client/common/saved.c client/common/saved.h \
+	client/common/saved-stream.c client/common/saved-stream.h \
 	client/common/source.c client/common/source.h \
 	client/common/status-columns.c client/common/status-columns.h \
 	client/common/table.c client/common/table.h \

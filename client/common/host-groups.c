@@ -1,6 +1,7 @@
 #include "client/common/host-groups.h"
 
 #include "proto/util/alloc.h"
+#include "proto/util/json-tree.h"
 #include "proto/util/json.h"
 
 #include <stdlib.h>
@@ -90,36 +91,14 @@ void host_groups_join(struct host_groups *groups, const char *hostname, size_t p
 	json_array_append_new(group_at(groups, position)->hostnames, json_text(hostname));
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strverscmp(json_string_value(*(json_t *const *)a),
-			  json_string_value(*(json_t *const *)b));
-}
-
-static json_t *sort_names(const json_t *names)
-{
-	size_t count = json_array_size(names);
-	json_t **items = xcalloc(count, sizeof(json_t *)), *sorted = json_array();
-
-	for (size_t i = 0; i < count; i++)
-		items[i] = json_array_get(names, i);
-	qsort(items, count, sizeof(json_t *), compare_names);
-	for (size_t i = 0; i < count; i++)
-		json_array_append(sorted, items[i]);
-	free(items);
-	return sorted;
-}
-
 void host_groups_write_json(const struct host_groups *groups, size_t position, struct buffer *out)
 {
 	const struct group *group = group_at(groups, position);
-	json_t *hostnames = sort_names(group->hostnames);
 
 	buffer_puts(out, "{\"hostnames\":");
-	buffer_add_json(out, hostnames);
+	buffer_add_json(out, json_sort(group->hostnames));
 	buffer_puts(out, group->members);
 	buffer_putc(out, '}');
-	json_decref(hostnames);
 }
 
 json_t *host_groups_get(const struct host_groups *groups, size_t position)

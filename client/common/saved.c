@@ -1,242 +1,165 @@
 #include "client/common/saved.h"
 
-#include "proto/util/text.h"
+#include "client/common/saved-stream.h"
+#include "proto/util/hash.h"
+#include "proto/util/json.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
-/* Reading this far ahead means that only the largest nodes are ever parsed twice. */
-#define LOOKAHEAD_BYTES (256 << 10)
-/* For a token that the end of the data cuts off, jansson reports where the token starts. */
-#define TOKEN_BYTES_MAX 4096
-
-struct stream {
+struct reading {
 	const struct saved_reader *reader;
-	FILE *file;
-	const char *name;
-	struct buffer data;
-	size_t position;
-	size_t line;   /* of @position */
-	size_t count;  /* of documents so far */
-	bool in_array; /* the documents are in one, as jq -s writes them */
-	bool ended;
-	int error;
+	const char *name;	/* of the file that is being read */
+	json_t *places;		/* where each host first came */
+	json_t *hashes;		/* and the hash of its inventory */
+	json_t *folders;	/* those that have been entered, by device and inode */
+	struct inventory *held; /* is kept back until it is known whether it is the last */
+	size_t file_count;
+	bool stopped, conflict;
 };
 
-static size_t unread(const struct stream *stream)
+static uint64_t mix(uint64_t a, uint64_t b)
 {
-	return stream->data.len - stream->position;
+	uint64_t hash = (a ^ (b << 1 | b >> 63)) * 0x9e3779b97f4a7c15;
+
+	return hash ^ hash >> 29;
 }
 
-static const char *cursor(struct stream *stream)
+/* The order of an object's members does not count, nor does a restart of the daemon. */
+static uint64_t hash_value(json_t *value, bool is_inventory)
 {
-	return buffer_text(&stream->data) + stream->position;
+	uint64_t hash = mix(json_typeof(value), (uint64_t)json_integer_value(value));
+	const char *key;
+	json_t *item;
+	size_t i;
+
+	if (json_is_string(value))
+		return hash_bytes(json_string_value(value), json_string_length(value));
+	if (json_is_array(value))
+		json_array_foreach(value, i, item)
+			hash = mix(hash, hash_value(item, false));
+	if (json_is_object(value))
+		json_object_foreach(value, key, item)
+			if (!is_inventory ||
+			    (strcmp(key, "instance") != 0 && strcmp(key, "generation") != 0))
+				hash += mix(hash_bytes(key, strlen(key)), hash_value(item, false));
+	return hash;
 }
 
-static void fill(struct stream *stream, size_t wanted)
+static void on_error(const char *cause, void *data)
 {
-	size_t room = 2 * wanted, got;
+	const struct reading *reading = data;
 
-	if (stream->ended || unread(stream) >= wanted)
-		return;
-	buffer_consume(&stream->data, stream->position);
-	stream->position = 0;
-	got = fread(buffer_reserve(&stream->data, room), 1, room, stream->file);
-	stream->data.len += got;
-	stream->ended = got < room;
-	stream->error = ferror(stream->file) ? errno : 0;
+	reading->reader->on_error(reading->name, cause, reading->reader->data);
 }
 
-static void advance(struct stream *stream, size_t len)
+static bool is_new_host(struct reading *reading, const struct inventory *inventory, size_t line)
 {
-	const char *s = cursor(stream), *end = s + len;
+	json_int_t hash = (json_int_t)(hash_value(inventory->json, true) >> 1);
+	const char *host = inventory->hostname, *earlier = json_get_text(reading->places, host);
+	struct error text;
 
-	for (; (s = memchr(s, '\n', (size_t)(end - s))); s++)
-		stream->line++;
-	stream->position += len;
-	fill(stream, LOOKAHEAD_BYTES);
-}
-
-/* The length of the "3: " that srun --label puts before each line, or the "node3: " of pdsh and
- * clush. */
-static size_t label_length(const char *text)
-{
-	size_t len = strcspn(text, ":{[\"" TEXT_SPACE);
-
-	return len && text_after(text + len, ": {") ? len + 2 : 0;
-}
-
-/* Moves to the next document, and returns false if there is none. */
-static bool find_document(struct stream *stream)
-{
-	for (size_t len = 1; len; advance(stream, len)) {
-		const char *text = cursor(stream);
-
-		len = strspn(text, stream->in_array ? ",]" TEXT_SPACE : TEXT_SPACE);
-		if (!len && *text == '[') {
-			stream->in_array = true;
-			len = 1;
-		}
-		if (!len)
-			len = text_after(text, UTF8_MARK) ? strlen(UTF8_MARK) : label_length(text);
+	if (!earlier) {
+		error_format(&text, "%s:%zu", reading->name, line);
+		json_put(reading->places, host, json_text(text.message));
+		json_put(reading->hashes, host, json_integer(hash));
+	} else if (hash != json_get_int(reading->hashes, host, -1)) {
+		error_format(&text,
+			     "its inventory of %.64s, on line %zu, differs from that in %s; remove "
+			     "the stale one",
+			     host, line, earlier);
+		on_error(text.message, reading);
+		reading->conflict = true;
 	}
-	return unread(stream);
+	return !earlier;
 }
 
-/* Moves to the next line that starts with "{", which cannot be inside an indented document. */
-static void skip_bad_document(struct stream *stream)
+static void pass_on_held(struct reading *reading, bool last)
 {
-	size_t skipped = 0;
+	const struct saved_reader *reader = reading->reader;
 
-	while (unread(stream)) {
-		const char *text = cursor(stream), *newline = memchr(text, '\n', unread(stream));
-		size_t len = newline ? (size_t)(newline - text) + 1 : unread(stream);
+	if (reading->held && !reading->stopped && !reading->conflict)
+		reading->stopped = !reader->on_inventory(reading->held, last, reader->data);
+	inventory_unref(reading->held);
+	reading->held = NULL;
+}
 
-		advance(stream, len);
-		skipped += len;
-		if (newline && (*cursor(stream) == '{' || label_length(cursor(stream))))
-			return;
-		if (skipped > SAVED_BYTES_MAX) {
-			stream->ended = true;
-			stream->position = stream->data.len;
-		}
+static bool on_inventory(struct inventory *inventory, size_t line, void *data)
+{
+	struct reading *reading = data;
+
+	if (is_new_host(reading, inventory, line)) {
+		pass_on_held(reading, false);
+		reading->held = inventory_ref(inventory);
 	}
+	return !reading->stopped;
 }
 
-static void describe_bad_json(const struct stream *stream, const json_error_t *error,
-			      struct error *err)
+static void read_stream(struct reading *reading, FILE *file, const char *name)
 {
-	size_t line = stream->line + (size_t)error->line - 1;
+	const struct stream_handler handler = { on_inventory, on_error, reading };
 
-	if (json_error_code(error) == json_error_invalid_utf8)
-		error_format(err,
-			     "line %zu is not UTF-8; convert the file, as with "
-			     "'iconv -f UTF-16 -t UTF-8' if PowerShell saved it",
-			     line);
-	else
-		error_format(err, "it is not valid JSON: %s on line %zu", error->text, line);
+	reading->name = name;
+	saved_stream_read(file, &handler);
 }
 
-static json_t *parse_document(struct stream *stream, struct error *err)
-{
-	json_error_t error;
-
-	for (;;) {
-		json_t *json =
-			json_loadb(cursor(stream), unread(stream), JSON_DISABLE_EOF_CHECK, &error);
-
-		if (json) {
-			advance(stream, (size_t)error.position);
-			return json;
-		}
-		if (stream->ended || (size_t)error.position + TOKEN_BYTES_MAX < unread(stream)) {
-			describe_bad_json(stream, &error, err);
-			break;
-		}
-		if (unread(stream) > SAVED_BYTES_MAX) {
-			error_format(err, "it is longer than %d MiB", SAVED_BYTES_MAX >> 20);
-			break;
-		}
-		fill(stream, unread(stream) + 1);
-	}
-	skip_bad_document(stream);
-	return NULL;
-}
-
-/* An inventory that was saved straight from the socket is still inside its JSON-RPC reply. */
-static json_t *unwrap(json_t *json)
-{
-	json_t *result = json_incref(json_object_get(json, "result"));
-
-	if (!result)
-		return json;
-	json_decref(json);
-	return result;
-}
-
-static bool read_document(struct stream *stream)
-{
-	size_t line = stream->line;
-	struct inventory *inventory = NULL;
-	struct error err;
-	json_t *json = parse_document(stream, &err);
-	bool last = !find_document(stream), go_on = true;
-
-	if (json && inventory_new(unwrap(json), &inventory, &err) == 0) {
-		go_on = stream->reader->on_inventory(inventory, last, stream->reader->data);
-	} else {
-		if (stream->count || !last)
-			error_format(&err, "the document at line %zu: %s", line, err.message);
-		stream->reader->on_error(stream->name, err.message, stream->reader->data);
-	}
-	stream->count++;
-	inventory_unref(inventory);
-	return go_on;
-}
-
-bool saved_read_stream(const struct saved_reader *reader, FILE *file, const char *name)
-{
-	struct stream stream = { reader, file, name, .line = 1 };
-	bool go_on = true;
-
-	fill(&stream, LOOKAHEAD_BYTES);
-	while (go_on && find_document(&stream))
-		go_on = read_document(&stream);
-	if (stream.error)
-		reader->on_error(name, strerror(stream.error), reader->data);
-	else if (!stream.count)
-		reader->on_error(name, "it is empty; save one with 'gpuinfo-cli query --json'",
-				 reader->data);
-	buffer_free(&stream.data);
-	return go_on;
-}
-
-static bool read_file(const struct saved_reader *reader, const char *path)
+static void read_file(struct reading *reading, const char *path)
 {
 	FILE *file = fopen(path, "re");
-	bool go_on;
 
+	reading->file_count++;
 	if (!file) {
-		reader->on_error(path, strerror(errno), reader->data);
-		return true;
+		reading->reader->on_error(path, strerror(errno), reading->reader->data);
+		return;
 	}
-	go_on = saved_read_stream(reader, file, path);
+	read_stream(reading, file, path);
 	fclose(file);
-	return go_on;
 }
 
-/* Hidden files and editors' backups would list a host twice. */
+/* Hidden files and editors' backups are not meant as input. */
 static int is_wanted(const struct dirent *entry)
 {
 	return entry->d_name[0] != '.' && entry->d_name[strlen(entry->d_name) - 1] != '~';
 }
 
-static bool read_folder(const struct saved_reader *reader, const char *path)
+/* A symbolic link may lead back to a folder above it. */
+static bool is_new_folder(struct reading *reading, const struct stat *st)
+{
+	struct error key;
+
+	error_format(&key, "%ju %ju", (uintmax_t)st->st_dev, (uintmax_t)st->st_ino);
+	if (json_object_get(reading->folders, key.message))
+		return false;
+	json_put(reading->folders, key.message, json_true());
+	return true;
+}
+
+static void read_folder(struct reading *reading, const char *path)
 {
 	struct dirent **entries = NULL;
-	int count = scandir(path, &entries, is_wanted, versionsort), files = 0;
-	const char *cause = count < 0 ? strerror(errno) : "the folder has no files";
+	int count = scandir(path, &entries, is_wanted, versionsort);
 	struct buffer name = { 0 };
-	bool go_on = true;
 
-	for (int i = 0; i < count; i++) {
+	if (count < 0) {
+		reading->file_count++;
+		reading->reader->on_error(path, strerror(errno), reading->reader->data);
+	}
+	for (int i = 0; i < count && !reading->stopped; i++) {
 		struct stat st;
 
 		name.len = 0;
 		buffer_printf(&name, "%s/%s", path, entries[i]->d_name);
-		if (go_on && (stat(name.data, &st) < 0 || S_ISREG(st.st_mode))) {
-			go_on = read_file(reader, name.data);
-			files++;
-		}
-		free(entries[i]);
+		if (stat(name.data, &st) < 0 || S_ISREG(st.st_mode))
+			read_file(reading, name.data);
+		else if (S_ISDIR(st.st_mode) && is_new_folder(reading, &st))
+			read_folder(reading, name.data);
 	}
-	if (!files)
-		reader->on_error(path, cause, reader->data);
+	for (int i = 0; i < count; i++)
+		free(entries[i]);
 	free(entries);
 	buffer_free(&name);
-	return go_on;
 }
 
 bool saved_is_folder(const char *path)
@@ -246,9 +169,32 @@ bool saved_is_folder(const char *path)
 	return strcmp(path, "-") != 0 && stat(path, &st) == 0 && S_ISDIR(st.st_mode);
 }
 
-bool saved_read_path(const struct saved_reader *reader, const char *path)
+static void read_path(struct reading *reading, const char *path)
 {
-	if (!strcmp(path, "-"))
-		return saved_read_stream(reader, stdin, "standard input");
-	return saved_is_folder(path) ? read_folder(reader, path) : read_file(reader, path);
+	if (!strcmp(path, "-")) {
+		read_stream(reading, stdin, "standard input");
+	} else if (!saved_is_folder(path)) {
+		read_file(reading, path);
+	} else {
+		reading->file_count = 0;
+		json_object_clear(reading->folders);
+		read_folder(reading, path);
+		if (!reading->file_count)
+			reading->reader->on_error(path, "the folder has no files",
+						  reading->reader->data);
+	}
+}
+
+bool saved_read(const struct saved_reader *reader, const json_t *paths)
+{
+	struct reading reading = { reader, .places = json_object(), .hashes = json_object(),
+				   .folders = json_object() };
+
+	for (size_t i = 0; i < json_array_size(paths) && !reading.stopped; i++)
+		read_path(&reading, json_string_value(json_array_get(paths, i)));
+	pass_on_held(&reading, true);
+	json_decref(reading.places);
+	json_decref(reading.hashes);
+	json_decref(reading.folders);
+	return !reading.conflict;
 }

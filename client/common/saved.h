@@ -3,22 +3,19 @@
 
 #include "proto/model/inventory.h"
 
-#include <stdio.h>
-
-/* One inventory of GPUS_MAX GPUs, indented, is under 16 MiB. */
-#define SAVED_BYTES_MAX (32 << 20)
-
 struct saved_reader {
-	/* @last says that nothing follows in the file. Returning false stops the reading. */
+	/* @last says that no other host follows. Returning false stops the reading. */
 	bool (*on_inventory)(struct inventory *inventory, bool last, void *data);
 	/* A file or a document is bad. Reading goes on with the next. */
 	void (*on_error)(const char *name, const char *cause, void *data);
 	void *data;
 };
 
-/* These return false if the reader asked to stop. Memory holds one inventory at a time. */
-bool saved_read_stream(const struct saved_reader *reader, FILE *file, const char *name);
+/*
+ * Reads an array of @paths, each of which is a file, a folder or "-". A host that comes twice is
+ * passed on once. Returns false, after on_error(), if it came with inventories that differ: the one
+ * that was passed on may be stale, so nothing that was learnt from it should be used.
+ */
+bool saved_read(const struct saved_reader *reader, const json_t *paths);
 
-/* @path is a file, a folder or "-". */
-bool saved_read_path(const struct saved_reader *reader, const char *path);
 bool saved_is_folder(const char *path);

@@ -295,13 +295,11 @@ static int each_saved_inventory(struct cli *cli, inventory_fn *fn, void *data)
 	const json_t *item;
 	size_t i;
 
-	json_array_foreach(cli->from, i, item) {
-		const char *path = json_string_value(item);
-
-		cli->many_hosts |= json_array_size(cli->from) > 1 || saved_is_folder(path);
-		if (!saved_read_path(&reader, path))
-			break;
-	}
+	json_array_foreach(cli->from, i, item)
+		cli->many_hosts |= i > 0 || saved_is_folder(json_string_value(item));
+	/* The answers so far may rest on a stale inventory, so they must not be printed. */
+	if (!saved_read(&reader, cli->from))
+		exit(EXIT_UNKNOWN);
 	return walk.code;
 }
 

@@ -2,26 +2,26 @@
 #include "fuzz.h"
 #include "node.h"
 
-#include "client/common/saved.h"
+#include "client/common/saved-stream.h"
 
-static bool on_inventory(struct inventory *inventory, bool last UNUSED, void *data UNUSED)
+static bool on_inventory(struct inventory *inventory, size_t line UNUSED, void *data UNUSED)
 {
 	ask_everything(inventory);
 	return true;
 }
 
-static void on_error(const char *name UNUSED, const char *cause, void *data UNUSED)
+static void on_error(const char *cause, void *data UNUSED)
 {
 	assert(*cause);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct saved_reader reader = { on_inventory, on_error, NULL };
+	struct stream_handler handler = { on_inventory, on_error, NULL };
 	FILE *file = fmemopen((void *)data, size, "r");
 
 	assert(file);
-	saved_read_stream(&reader, file, "input");
+	saved_stream_read(file, &handler);
 	fclose(file);
 	return 0;
 }

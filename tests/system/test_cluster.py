@@ -62,7 +62,7 @@ def test_bad_file_is_named_and_hides_no_other(hosts, tmp_path):
     assert f"{tmp_path}/a" in cli("query", "--from", tmp_path, status=3).stderr
 
 
-@pytest.mark.parametrize("bad", ['{"schema":1,"gpus":[{"ind', "srun: error: n11: task 3", "{}"])
+@pytest.mark.parametrize("bad", ['{"schema":1,"gpus":[{"ind', "Segmentation fault", "{}"])
 def test_bad_line_is_named_and_hides_no_other(hosts, bad):
     stream = f"{lines(hosts[:2])}{bad}\n{lines(hosts[2:])}"
     assert verdicts("--from", "-", input=stream) == EXPECTED

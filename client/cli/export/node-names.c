@@ -3,7 +3,6 @@
 #include "client/common/host-groups.h"
 #include "client/common/hostlist.h"
 #include "proto/util/alloc.h"
-#include "proto/util/hash.h"
 #include "proto/util/json.h"
 #include "proto/util/text.h"
 
@@ -14,7 +13,7 @@
 
 struct node_names {
 	struct host_groups *groups;
-	json_t *hashes; /* of each name's lines */
+	json_t *hostnames; /* by node name */
 };
 
 struct node_names *node_names_new(void)
@@ -28,7 +27,7 @@ struct node_names *node_names_new(void)
 void node_names_free(struct node_names *nodes)
 {
 	host_groups_free(nodes->groups);
-	json_decref(nodes->hashes);
+	json_decref(nodes->hostnames);
 	free(nodes);
 }
 
@@ -51,21 +50,20 @@ static bool shorten(const char *hostname, char name[HOST_NAME_MAX + 1])
 int node_names_add(struct node_names *nodes, const char *hostname, const char *lines,
 		   struct error *err)
 {
-	json_int_t hash = (json_int_t)(hash_bytes(lines, strlen(lines)) >> 1), earlier;
 	char name[HOST_NAME_MAX + 1];
+	const char *earlier;
 	json_t *answer;
 
 	if (!shorten(hostname, name))
 		return error_set(err, -EBADMSG,
 				 "Slurm takes no such node name; correct the inventory's hostname");
-	earlier = json_get_int(nodes->hashes, name, -1);
-	if (earlier == hash)
-		return 0;
-	if (earlier >= 0)
+	earlier = json_get_text(nodes->hostnames, name);
+	if (earlier)
 		return error_set(err, -EBADMSG,
-				 "an earlier inventory gives %s other GPUs; remove the stale one",
-				 name);
-	json_put(nodes->hashes, name, json_integer(hash));
+				 "Slurm would call it %s, as it does %.255s; remove one, or give "
+				 "each its node name as the inventory's hostname",
+				 name, earlier);
+	json_put(nodes->hostnames, name, json_text(hostname));
 	answer = json_pack("{ss}", "lines", lines);
 	host_groups_add(nodes->groups, name, answer);
 	json_decref(answer);

@@ -9,7 +9,7 @@ struct node_names;
 struct node_names *node_names_new(void);
 void node_names_free(struct node_names *nodes);
 
-/* Returns -EBADMSG if @hostname makes no node name, or came before with other @lines. */
+/* Returns -EBADMSG if @hostname makes no node name, or the same one as an earlier host. */
 int node_names_add(struct node_names *nodes, const char *hostname, const char *lines,
 		   struct error *err);
 
