@@ -5,10 +5,12 @@ gpuinfo_cli_SOURCES = \
 	client/cli/follower.c client/cli/follower.h \
 	client/cli/gpu-list.c client/cli/gpu-list.h \
 	client/cli/main.c \
+	client/cli/nagios.c client/cli/nagios.h \
 	client/cli/outline.c client/cli/outline.h \
 	client/cli/when.c client/cli/when.h \
 	client/cli/command/arch.c \
 	client/cli/command/clear.c \
+	client/cli/command/diff.c \
 	client/cli/command/events.c \
 	client/cli/command/export.c \
 	client/cli/command/fields.c \

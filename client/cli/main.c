@@ -15,25 +15,11 @@ int main(int argc, char **argv)
 		.helper = "gpuinfo-top"
 	};
 	static const struct command *const commands[] = {
-		&query_command,
-		&arch_command,
-		&topology_command,
-		&match_command,
-		&check_command,
-		&inspect_command,
-		&status_command,
-		&top_command,
-		&ps_command,
-		&jobs_command,
-		&health_command,
-		&doctor_command,
-		&events_command,
-		&clear_command,
-		&watch_command,
-		&pick_command,
-		&export_command,
-		&fields_command,
-		NULL,
+		&query_command,	 &arch_command,	   &topology_command, &match_command,
+		&check_command,	 &inspect_command, &status_command,   &top_command,
+		&ps_command,	 &jobs_command,	   &health_command,   &doctor_command,
+		&events_command, &clear_command,   &watch_command,    &pick_command,
+		&diff_command,	 &export_command,  &fields_command,   NULL,
 	};
 
 	return cli_main(commands, argc, argv);

@@ -197,6 +197,8 @@ static json_t *find_departures(const json_t *kind, const json_t *voters, const j
 		}
 	}
 	votes_free(votes);
+	/* Hosts answer in any order, and that should not show. */
+	json_sort_members(search.departures, 3);
 	return search.departures;
 }
 
@@ -217,9 +219,9 @@ static void add_outliers(json_t *outliers, const char *value, json_t *gpus_by_ho
 	}
 	json_object_foreach(hosts_by_gpus, key, hosts)
 		json_array_append_new(outliers,
-				      json_pack("{sO so* so}", "hostnames", json_sort(hosts),
-						"gpus", field_from_list(json_loads(key, 0, NULL)),
-						"value", json_loads(value, JSON_DECODE_ANY, NULL)));
+				      json_pack("{sO so* so}", "hostnames", hosts, "gpus",
+						field_from_list(json_loads(key, 0, NULL)), "value",
+						json_loads(value, JSON_DECODE_ANY, NULL)));
 	json_decref(hosts_by_gpus);
 	buffer_free(&text);
 }
@@ -253,6 +255,7 @@ json_t *comparison_finish(struct comparison *comparison)
 		baseline = json_object();
 		add_host(baseline, comparison->baseline);
 	}
+	json_sort_members(comparison->kinds, 0);
 	place_unknown_hosts(comparison->kinds);
 	json_object_foreach(comparison->kinds, name, kind) {
 		json_t *departures =

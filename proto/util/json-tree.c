@@ -39,3 +39,24 @@ json_t *json_sort(json_t *array)
 	free(items);
 	return array;
 }
+
+/* jansson keeps members in the order in which they were added. */
+void json_sort_members(json_t *object, unsigned int depth)
+{
+	json_t *keys = json_array(), *member, *item;
+	const char *key;
+	size_t i;
+
+	json_object_foreach(object, key, member)
+		json_array_append_new(keys, json_string_nocheck(key));
+	json_sort(keys);
+	json_array_foreach(keys, i, item) {
+		key = json_string_value(item);
+		member = json_incref(json_object_get(object, key));
+		if (depth)
+			json_sort_members(member, depth - 1);
+		json_object_del(object, key);
+		json_object_set_new_nocheck(object, key, member);
+	}
+	json_decref(keys);
+}

@@ -97,9 +97,19 @@ class Cluster:
         self.serve("slurmd")
         wait_until(lambda: re.search(r"SlurmdStartTime=\d", self.show()))
 
-    def serve(self, program: str) -> None:
-        with open(self.folder / f"{program}.log", "w") as log:
-            command = [*self.enter, program, "-D"]
+    def start_nodes(self, names: list[str]) -> None:
+        """Start a cluster of several nodes, whose slurmds share the host."""
+        lines = [f"SlurmdSpoolDir={self.folder}/spool/%n", "SlurmdPidFile=/run/slurmd-%n.pid"]
+        for port, name in enumerate(names, 17001):
+            lines.append(f"NodeName={name} NodeHostname={NODE} Port={port}")
+        self.start_controller("\n".join(lines))
+        for name in names:
+            self.serve("slurmd", "-N", name)
+        wait_until(lambda: self.sh("sinfo -hN -o %t").stdout.split() == ["idle"] * len(names))
+
+    def serve(self, program: str, *args: str) -> None:
+        with open(self.folder / f"{program}.log", "a") as log:
+            command = [*self.enter, program, "-D", *args]
             self.servers.append(subprocess.Popen(command, env=self.env(), stdout=log, stderr=log))
 
     def log(self, program: str) -> str:

@@ -40,13 +40,11 @@ def test_protocol_examples(served):
     assert "only 1" in pick(ROCR_VISIBLE_DEVICES="5", status=1).stderr
 
 
-def test_cli_examples(served, tmp_path):
+def test_cli_examples(served):
     daemon = served("mi210-x8")
-    build, pick, cluster = man_examples("gpuinfo-cli.1")
+    build, pick, *_ = man_examples("gpuinfo-cli.1")
     assert shell(daemon, build).stdout == "-DCMAKE_HIP_ARCHITECTURES=gfx90a\n"
     assert len(re.findall(r"Device Type: +GPU", shell(daemon, pick).stdout)) == 4
-    srun = 'srun() { for _ in $(seq "$2"); do "${@:3}"; done; }\n'
-    assert "(64 hosts):\nGPUs 0-7" in shell(daemon, srun + cluster, cwd=tmp_path).stdout
 
 
 def test_codeobj_examples(served):

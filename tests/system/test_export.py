@@ -259,7 +259,8 @@ def test_many_hosts_fold(served):
     "machine, hostname, status, cause",
     [
         ("mixed", "odd", 1, "odd: jobs would get the wrong GPU"),
-        ("mi210-x8", "n1.other", 3, "gives n1 other GPUs"),
+        ("mi210-x8", "n1.other", 3, "would call it n1, as it does n1;"),
+        ("mi210", "n1.rack2", 3, "n1.rack2: Slurm would call it n1"),
         ("mi210", "x\nInclude /etc/passwd", 3, "no such node name"),
         ("mi210", "default", 3, "no such node name"),
         ("mi210", "", 3, "no such node name"),
@@ -278,16 +279,18 @@ def test_one_bad_host_is_named_and_keeps_the_old_file(
     assert (tmp_path / "old").read_text() == "old"
 
 
-@pytest.mark.parametrize("format", ["nfd", "prometheus"])
+@pytest.mark.parametrize("format", ["htcondor", "nfd", "prometheus"])
 def test_many_hosts_make_no_sense(served, format):
-    result = export_saved(saved(served("mi210")) * 2, format, status=2)
+    result = export_saved(
+        saved(served("mi210")) + saved(served("mi210"), hostname="n2"), format, status=2
+    )
     assert result.stdout == "" and "describes one node" in result.stderr
 
 
 @pytest.mark.parametrize(
     "args, message",
     [
-        ("", "name a format: slurm-gres, slurm-node, nfd, prometheus, cdi"),
+        ("", "name a format: slurm-gres, slurm-node, htcondor, nfd, prometheus, cdi"),
         ("slurm-gress", "did you mean 'slurm-gres'"),
         ("nfd out.txt", "use --output"),
         ("nfd --cores socket", "--cores does not apply"),

@@ -6,7 +6,8 @@
 #define INTERVAL_DEFAULT_MS 15000
 
 static const struct format *const formats[] = {
-	&slurm_gres_format, &slurm_node_format, &nfd_format, &prometheus_format, &cdi_format,
+	&slurm_gres_format, &slurm_node_format, &htcondor_format,
+	&nfd_format,	    &prometheus_format, &cdi_format,
 };
 
 static struct format_options options;
@@ -102,7 +103,7 @@ static int run(struct cli *cli)
 const struct command export_command = {
 	"export",
 	"FORMAT",
-	"Describe the node as slurm-gres, slurm-node, nfd, prometheus or cdi",
+	"Describe the node to Slurm, HTCondor, Kubernetes, Prometheus or CDI",
 	.takes = TAKES_DAEMON | TAKES_FROM,
 	.options = option_specs,
 	.run = run,

@@ -1,10 +1,12 @@
 #include "client/cli/commands.h"
+#include "client/cli/nagios.h"
 #include "client/common/report.h"
 #include "proto/util/json.h"
 
 #include <unistd.h>
 
 static int64_t expect;
+static bool nagios;
 
 static int judge(const json_t *result)
 {
@@ -30,9 +32,14 @@ static int run(struct cli *cli)
 		.judge = judge,
 		.display = { print, .columns = PROBLEM_COLUMNS, .list = "problems" },
 	};
+	json_t *params = expect ? json_pack("{sI}", "expect", (json_int_t)expect) : NULL;
+	int code;
 
-	return report_run(cli, &report,
-			  expect ? json_pack("{sI}", "expect", (json_int_t)expect) : NULL);
+	if (!nagios)
+		return report_run(cli, &report, params);
+	code = nagios_report_health(cli, params, expect);
+	json_decref(params);
+	return code;
 }
 
 const struct command health_command = {
@@ -43,6 +50,8 @@ const struct command health_command = {
 		(const struct option_spec[]){
 			{ "expect", "N", "fewer usable physical GPUs is an error",
 			  .count = &expect },
+			{ "nagios", NULL, "print one status line, and exit as a plugin does",
+			  .flag = &nagios },
 			{ 0 },
 		},
 	.run = run,

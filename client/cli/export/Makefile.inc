@@ -2,6 +2,7 @@ noinst_LIBRARIES += libexport.a
 libexport_a_SOURCES = \
 	client/cli/export/cdi.c \
 	client/cli/export/format.h \
+	client/cli/export/htcondor.c \
 	client/cli/export/names.c client/cli/export/names.h \
 	client/cli/export/nfd.c \
 	client/cli/export/node-names.c client/cli/export/node-names.h \
@@ -19,7 +20,7 @@ dist_bin_SCRIPTS = contrib/slurm/gpuinfo-slurm-health
 kubernetesdir = $(pkgdatadir)/kubernetes
 dist_kubernetes_DATA = contrib/kubernetes/gpuinfo-nfd.service
 dist_man_MANS += man/gpuinfo-export.1
-EXTRA_DIST += docs/containers.md docs/kubernetes.md docs/slurm.md
+EXTRA_DIST += docs/clusters.md docs/containers.md docs/kubernetes.md docs/slurm.md
 
 check_PROGRAMS += tests/unit/test-export
 TESTS += tests/unit/test-export

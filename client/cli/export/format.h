@@ -44,5 +44,5 @@ struct format {
 	void (*write_expiry)(int64_t time_ms, struct buffer *out);
 };
 
-extern const struct format cdi_format, nfd_format, prometheus_format, slurm_gres_format,
-	slurm_node_format;
+extern const struct format cdi_format, htcondor_format, nfd_format, prometheus_format,
+	slurm_gres_format, slurm_node_format;

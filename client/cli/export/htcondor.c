@@ -1,0 +1,106 @@
+/* What HTCondor's startd expects of the program that MACHINE_RESOURCE_INVENTORY_GPUs names. */
+#include "client/cli/export/format.h"
+#include "proto/model/problem.h"
+#include "proto/rocm/view.h"
+#include "proto/util/json.h"
+#include "proto/util/log.h"
+#include "proto/util/text.h"
+
+/* These have the names that HTCondor's own discovery uses, where it has the property at all. */
+static const struct property {
+	const char *name, *key;
+	json_int_t unit; /* of a number */
+} properties[] = {
+	{ "GfxTarget", .key = "name" },
+	{ "GfxTargetId", .key = "target_id" },
+	{ "GfxFamily", .key = "generic_family" },
+	{ "DeviceName", .key = "product_name" },
+	{ "DevicePciBusId", .key = "pci_address" },
+	{ "DeviceUuid", .key = "uuid" },
+	{ "GlobalMemoryMb", "vram_bytes", 1 << 20 },
+	{ "ComputeUnits", "compute_units", 1 },
+	{ "ClockMhz", "max_clock_mhz", 1 },
+	{ "WarpSize", "wavefront_size", 1 },
+	{ "ECCEnabled", .key = "sramecc" },
+	{ "xNACK", .key = "xnack" },
+	{ "ComputePartition", .key = "compute_partition_mode" },
+	{ "MemoryPartition", .key = "memory_partition_mode" },
+	{ "NumaNode", "numa_node", 1 },
+};
+
+static void add_string(struct buffer *out, const char *text)
+{
+	struct buffer printable = { 0 };
+
+	text_add_printable(&printable, text);
+	buffer_putc(out, '"');
+	for (const char *c = buffer_text(&printable); *c; c++) {
+		if (*c == '"' || *c == '\\')
+			buffer_putc(out, '\\');
+		buffer_putc(out, *c);
+	}
+	buffer_putc(out, '"');
+	buffer_free(&printable);
+}
+
+static void add_property(struct buffer *out, const struct property *property, const json_t *value)
+{
+	buffer_printf(out, " %s=", property->name);
+	if (json_is_string(value))
+		add_string(out, json_string_value(value));
+	else if (property->unit)
+		buffer_printf(out, "%lld", json_integer_value(value) / property->unit);
+	else
+		buffer_puts(out, json_is_true(value) ? "true" : "false");
+	buffer_putc(out, ';');
+}
+
+static void add_gpu(struct buffer *out, const struct view_gpu *gpu)
+{
+	struct gfx_version version;
+
+	buffer_printf(out, "GPU%u=[ id=\"GPU%u\";", gpu->rocr_index, gpu->rocr_index);
+	array_foreach(property, properties)
+		if (json_object_get(gpu->gpu->json, property->key))
+			add_property(out, property, json_object_get(gpu->gpu->json, property->key));
+	/* Submit files test this with gpus_minimum_capability. */
+	if (gfx_version_from_name(gpu->target.processor, &version))
+		buffer_printf(out, " Capability=%u.%u;", version.major, version.minor);
+	buffer_puts(out, " ]\n");
+}
+
+/* A GPU's id holds its number in ROCR_VISIBLE_DEVICES, so that the startd can set that. */
+static void add_gpus(struct buffer *out, const struct view *view)
+{
+	buffer_puts(out, "DetectedGPUs=");
+	for (size_t i = 0; i < view->visible_count; i++)
+		buffer_printf(out, "%sGPU%u", i ? ", " : "\"", view->gpus[i].rocr_index);
+	buffer_puts(out, view->visible_count ? "\"\n" : "0\n");
+	for (size_t i = 0; i < view->visible_count; i++)
+		add_gpu(out, &view->gpus[i]);
+}
+
+static int write_inventory(const struct format_input *input, struct buffer *out, struct error *err)
+{
+	const json_t *error = problems_find_error(input->inventory->problems);
+	struct view view;
+	int r;
+
+	/* An error on a node without GPUs means that it should have some. */
+	if (error && !input->inventory->gpu_count)
+		return error_set(err, -ENODATA, "the GPUs are not known; see 'gpuinfo-cli health'");
+	r = view_init(&view, input->inventory, NULL, err);
+	if (r == 0 && view.visible_count < input->inventory->gpu_count)
+		log_warning("only %zu of the %zu GPUs can be offered; see 'gpuinfo-cli query'",
+			    view.visible_count, input->inventory->gpu_count);
+	if (r == 0)
+		add_gpus(out, &view);
+	view_free(&view);
+	return r;
+}
+
+const struct format htcondor_format = {
+	.name = "htcondor",
+	.options = "",
+	.write = write_inventory,
+};
