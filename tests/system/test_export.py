@@ -312,3 +312,12 @@ def test_daemon_is_asked_for_every_field_that_a_format_reads(served, machine, fo
     saved = daemon.cli("query", "--json").stdout
     whole = daemon.cli("export", format, "--from", "-", input=saved).stdout
     assert daemon.cli("export", format).stdout == whole
+
+
+def test_htcondor(served):
+    result = served("mixed").cli("export", "htcondor")
+    detected, *gpus = result.stdout.splitlines()
+    assert detected == 'DetectedGPUs="0, 2"' and "only 2 of the 4" in result.stderr
+    assert gpus[0].startswith('GPU0=[ id="0"; GfxTarget="gfx906";') and len(gpus) == 2
+    assert " GlobalMemoryMb=16384;" in gpus[0] and gpus[1].endswith(" Capability=10.3; ]")
+    assert served("no-gpu").cli("export", "htcondor").stdout == "DetectedGPUs=0\n"

@@ -30,6 +30,13 @@ def test_example(served):
     replay(example("clusters.md", "--nagios"), lambda line: daemon.cli(*line.split()[1:]))
 
 
+def test_command_of_the_nhc_example(served):
+    line, _, command = example("clusters.md", "check_cmd_status").partition(" gpuinfo-cli ")
+    assert line.endswith("-r 0")
+    served("mi210-x8").cli(*command.split(), status=0)
+    served("mi210").cli(*command.split(), status=1)
+
+
 def test_critical(served):
     text, data = check(2, "--expect=9", "--socket", served("mi210-x8").socket)
     assert text.startswith("too_few_gpus: 8 of 9") and "usable_gpus=8;;9:;0 errors=1;" in data

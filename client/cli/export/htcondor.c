@@ -16,7 +16,8 @@ static const struct property {
 	{ "GfxFamily", .key = "generic_family" },
 	{ "DeviceName", .key = "product_name" },
 	{ "DevicePciBusId", .key = "pci_address" },
-	{ "DeviceUuid", .key = "uuid" },
+	/* HTCondor would make a CUDA_VISIBLE_DEVICES of a DeviceUuid, and HIP obeys that too. */
+	{ "Uuid", .key = "uuid" },
 	{ "GlobalMemoryMb", "vram_bytes", 1 << 20 },
 	{ "ComputeUnits", "compute_units", 1 },
 	{ "ClockMhz", "max_clock_mhz", 1 },
@@ -28,19 +29,18 @@ static const struct property {
 	{ "NumaNode", "numa_node", 1 },
 };
 
+/* HTCondor's old and new syntax read a backslash differently, so nothing is escaped. */
 static void add_string(struct buffer *out, const char *text)
 {
-	struct buffer printable = { 0 };
+	size_t start;
 
-	text_add_printable(&printable, text);
 	buffer_putc(out, '"');
-	for (const char *c = buffer_text(&printable); *c; c++) {
-		if (*c == '"' || *c == '\\')
-			buffer_putc(out, '\\');
-		buffer_putc(out, *c);
-	}
+	start = out->len;
+	text_add_printable(out, text);
+	for (size_t i = start; i < out->len; i++)
+		if (out->data[i] == '"' || out->data[i] == '\\')
+			out->data[i] = '_';
 	buffer_putc(out, '"');
-	buffer_free(&printable);
 }
 
 static void add_property(struct buffer *out, const struct property *property, const json_t *value)
@@ -59,7 +59,7 @@ static void add_gpu(struct buffer *out, const struct view_gpu *gpu)
 {
 	struct gfx_version version;
 
-	buffer_printf(out, "GPU%u=[ id=\"GPU%u\";", gpu->rocr_index, gpu->rocr_index);
+	buffer_printf(out, "GPU%u=[ id=\"%u\";", gpu->rocr_index, gpu->rocr_index);
 	array_foreach(property, properties)
 		if (json_object_get(gpu->gpu->json, property->key))
 			add_property(out, property, json_object_get(gpu->gpu->json, property->key));
@@ -69,12 +69,17 @@ static void add_gpu(struct buffer *out, const struct view_gpu *gpu)
 	buffer_puts(out, " ]\n");
 }
 
-/* A GPU's id holds its number in ROCR_VISIBLE_DEVICES, so that the startd can set that. */
+/*
+ * A GPU's id is its number in ROCR_VISIBLE_DEVICES, so that the ids can be put there as they are.
+ * The patterns with which HTCondor should strip a prefix from them have no effect in 23.9.
+ */
 static void add_gpus(struct buffer *out, const struct view *view)
 {
 	buffer_puts(out, "DetectedGPUs=");
 	for (size_t i = 0; i < view->visible_count; i++)
-		buffer_printf(out, "%sGPU%u", i ? ", " : "\"", view->gpus[i].rocr_index);
+		buffer_printf(out, "%s%u", i ? ", " : "\"", view->gpus[i].rocr_index);
+	/* HTCondor would take a lone number for a count. */
+	buffer_puts(out, view->visible_count == 1 ? "," : "");
 	buffer_puts(out, view->visible_count ? "\"\n" : "0\n");
 	for (size_t i = 0; i < view->visible_count; i++)
 		add_gpu(out, &view->gpus[i]);
