@@ -7,9 +7,12 @@ import sys
 
 import pytest
 
+from codeobj.programs import link, runpath
 from harness.docs import example, man_examples, replay
+from harness.health import becomes, start_healthy
 from harness.process import SOURCE, run
 from sim.node import build_dir, built, outside_cgroup
+from sim.processes import GIB, Processes, docker, slurm
 
 
 def shell(daemon, script, **options):
@@ -18,10 +21,20 @@ def shell(daemon, script, **options):
     return run("bash", "-eo", "pipefail", "-c", script, env=env, **options)
 
 
-def test_readme(served):
-    options = {"cwd": SOURCE / "tests/codeobj/fixtures", "status": None}
+def test_readme(lab, tmp_path):
+    node = lab.boot("mi210-x8")
+    processes = Processes(node)
+    processes.start({0: 54 * GIB}, slurm(48211), "python3", uid=20001, pid=70412)
+    processes.start({4: 38 * GIB}, docker("3f9c1b7e52d8".ljust(64, "0")), "vllm", 20002, 81977)
+    processes.set_occupancy(70412, 0, 101)
+    processes.set_occupancy(81977, 4, 52)
+    daemon = start_healthy(lab, node)
+    node.set_sensor(5, "ras/umc_err_count", "ue: 7\nce: 0")
+    becomes(daemon, 1, "error ecc_errors_rose")
+    library = link(tmp_path / "libsolver.so", ["gfx942"])
+    link(tmp_path / "simulate", ["gfx90a", "gfx942"], needs=[library], flags=runpath("$ORIGIN"))
     session = example("../README.md", "gpuinfo-cli query")
-    replay(session, lambda command: shell(served("mi210-x8"), command, **options))
+    replay(session, lambda command: shell(daemon, command, cwd=tmp_path, status=None))
 
 
 def test_protocol_examples(served):
