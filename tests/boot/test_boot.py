@@ -16,6 +16,7 @@ import threading
 
 import pytest
 
+from harness.lab import runtime_variables
 from harness.process import run, wait_until
 from harness.rpc import Client
 from sim.node import RUNTIME_HANGS, built
@@ -156,8 +157,9 @@ def test_amdgpu_loads_late_and_reloads_with_another_major():
 
 
 def test_the_runtime_starts_on_the_real_kfd(runtime):
+    prefix = runtime_variables(runtime).get("ROCM_PATH")
     sh("modprobe amdgpu; udevadm settle")
-    restart_with({} if runtime == "system" else {"ROCM_PATH": os.environ["GPUINFO_TEST_ROCR"]})
+    restart_with({"ROCM_PATH": prefix} if prefix else {})
     inventory = call("query")
     assert problem_codes() == ["no_gpu"]
     assert inventory["runtime"]["path"].startswith("/opt/") == (runtime != "system")

@@ -49,18 +49,20 @@ static void on_progress(void *data UNUSED)
 static json_t *read_jobs(const char *id, json_int_t limit)
 {
 	struct permission all = { .scope = MAY_KNOW_ALL };
-	struct store_read *read =
-		job_log_read(store, &(struct job_filter){ id, INT64_MIN, limit, &all });
 	struct error err;
 	json_t *output;
 	int r;
 
-	while ((r = store_read_result(read, &output, &err)) == -EAGAIN)
-		uv_run(&loop, UV_RUN_ONCE);
-	store_read_free(read);
 	/* On a busy machine the store's deadline can pass. */
-	if (r < 0 && strstr(err.message, "does not answer"))
-		return read_jobs(id, limit);
+	do {
+		struct store_read *read =
+			job_log_read(store, &(struct job_filter){ id, INT64_MIN, limit, &all });
+
+		do
+			uv_run(&loop, UV_RUN_ONCE);
+		while ((r = store_read_result(read, &output, &err)) == -EAGAIN);
+		store_read_free(read);
+	} while (r < 0 && strstr(err.message, "does not answer"));
 	ck_assert_msg(r == 0 && !store_problem(store), "%s",
 		      json_get_text(store_problem(store), "message"));
 	return output;
