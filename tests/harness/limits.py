@@ -4,12 +4,13 @@ from contextlib import ExitStack, contextmanager
 import os
 import re
 import resource
+import time
 from typing import Iterator
 
 import pytest
 
 from .daemon import Daemon
-from .process import SOURCE
+from .process import SOURCE, children, wait_until
 from .rpc import Client
 
 HEADERS = ["proto/wire/protocol.h", "daemon/server/budget.h"]
@@ -58,6 +59,19 @@ def connect_many(stack: ExitStack, daemon: Daemon, count: int, uid: int) -> list
 
 def descriptors(pid: int) -> int:
     return len(os.listdir(f"/proc/{pid}/fd"))
+
+
+def descriptors_at_rest(daemon: Daemon, connections: int = 0) -> int:
+    """Waits until no probe runs and only so many clients are left."""
+    wait_until(lambda: not children(daemon.pid))
+    with daemon.connect() as client:
+        wait_until(lambda: int(client.call("stats")["connections"]) == connections + 1)
+        counts = []
+        # The least of many counts, since each sample opens files for a moment.
+        for _ in range(50):
+            counts.append(descriptors(daemon.pid))
+            time.sleep(0.007)
+    return min(counts)
 
 
 def peak_resident_bytes(pid: int) -> int:

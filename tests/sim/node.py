@@ -80,6 +80,7 @@ class Node:
         self.root = root.resolve()
         self.standin = standin
         self.variables: dict[str, str] = {}  # added to every process's environment
+        self.clock_ahead = 0
         self._faults: list[Fault] = []
         self._files: files.Files = {}
         self._nodes: files.Files = {}
@@ -100,6 +101,13 @@ class Node:
         if faults:
             env["KFDSIM_FAULTS"] = "\n".join(map(str, faults))
         return env | variables
+
+    def set_clock_ahead(self, seconds: int) -> None:
+        """Step the time of day, for the processes that start after the first call."""
+        self.clock_ahead = seconds
+        self.variables["KFDSIM_CLOCK"] = str(self.root / "clock")
+        (self.root / "clock.new").symlink_to(str(seconds))
+        (self.root / "clock.new").rename(self.root / "clock")
 
     def runtime_starts(self) -> list[int]:
         """The pid behind each call of hsa_init so far."""

@@ -217,6 +217,7 @@ class Processes:
         """The folder appears whole, and with a new inode number."""
         new = self._spare_name()
         files.write(new, content)
+        os.utime(new, (new.stat().st_mtime + self.node.clock_ahead,) * 2)
         self._remove(folder)
         new.rename(folder)
 

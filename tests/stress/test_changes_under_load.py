@@ -6,11 +6,13 @@ import signal
 import threading
 import time
 
-from harness.limits import descriptors, peak_resident_bytes
-from harness.process import children, resident_bytes, wait_until
+from harness.limits import descriptors_at_rest, peak_resident_bytes
+from harness.process import resident_bytes, wait_until
 from harness.rpc import request
 from sim.hardware import Machine
 from sim.machines import MI210, cards
+
+from .busy_node import start_busy
 
 CHANGES = 1000
 SECONDS_MAX = 600
@@ -103,12 +105,11 @@ def settle(daemon, client):
         return client.call("health", max_age_ms=0).get("healthy")
 
     wait_until(is_healthy)
-    wait_until(lambda: not children(daemon.pid) and client.call("stats")["connections"] == 1)
-    return min(descriptors(daemon.pid) for _ in range(5) if not time.sleep(0.05))
+    return descriptors_at_rest(daemon, connections=1)
 
 
 def test_a_thousand_changes(lab, report, scale):
-    daemon = lab.start(lab.boot(Machine(cards(MI210, "03 23 43", hive=1))))
+    daemon = start_busy(lab, Machine(cards(MI210, "03 23 43", hive=1)))
     client = lab.enter_context(daemon.connect())
     count, ledger, stop = 2 * int(CHANGES * scale / 2), Ledger(), threading.Event()
     client.call("query")

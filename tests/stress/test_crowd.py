@@ -5,10 +5,12 @@ import time
 
 import pytest
 
-from harness.limits import descriptors, peak_resident_bytes
+from harness.limits import descriptors_at_rest, peak_resident_bytes
 from harness.process import cpu_seconds, resident_bytes, run, wait_until
 from harness.rpc import request
 from sim.node import built
+
+from .busy_node import start_busy
 
 CLIENTS = 1000
 SECONDS_MAX = 120
@@ -38,16 +40,9 @@ def cases(daemon):
     return "".join(line.removeprefix('{"jsonrpc":"2.0","id":1') for line in lines)
 
 
-def at_rest(daemon):
-    with daemon.connect() as client:
-        wait_until(lambda: client.call("stats")["connections"] == 1)
-        # The least of several, since a scan of sysfs opens files for a moment.
-        return min(descriptors(daemon.pid) for _ in range(5) if not time.sleep(0.05))
-
-
 @pytest.mark.parametrize("window", [1, 1000], ids=["one at a time", "pipelined"])
 def test_a_million_requests(lab, report, scale, window):
-    daemon = lab.start("mi210-x8")
+    daemon = start_busy(lab, "mi210-x8")
     script, each = cases(daemon), max(10, int(1000 * scale))
 
     def crowd(each):
@@ -55,14 +50,14 @@ def test_a_million_requests(lab, report, scale, window):
         result = run(built("tests/stress/crowd"), *arguments, input=script, timeout=None)
         assert int(result.stdout) == CLIENTS * each
 
-    open_before, memory_before = at_rest(daemon), resident_bytes(daemon.pid)
+    open_before, memory_before = descriptors_at_rest(daemon), resident_bytes(daemon.pid)
     started, cpu_before = time.monotonic(), cpu_seconds(daemon.pid)
     crowd(each)
     seconds, cpu = time.monotonic() - started, cpu_seconds(daemon.pid) - cpu_before
 
     stats = daemon.call("stats")
     assert stats["connections_dropped"] == stats["connections_refused"] == 0
-    assert at_rest(daemon) == open_before
+    assert descriptors_at_rest(daemon) == open_before
     if scale >= 1:
         wait_until(lambda: resident_bytes(daemon.pid) < memory_before + GROWTH_MAX, 5)
     what = f"{CLIENTS} clients, {CLIENTS * each} right replies, window {window}"

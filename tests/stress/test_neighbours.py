@@ -10,6 +10,7 @@ import pytest
 from harness.limits import USERS, needs_root, peak_resident_bytes
 from harness.process import wait_until
 
+from .busy_node import start_busy
 from .nuisance import FILTERED, KINDS, nuisance
 
 P99_MAX = 5e-3
@@ -40,7 +41,7 @@ def time_requests(daemon, right_reply, seconds):
 
 
 def measure(lab, report, scale, what, kinds, uids, seconds=SECONDS):
-    daemon = lab.start("mi210-x8")
+    daemon = start_busy(lab, "mi210-x8")
     with daemon.connect() as client:
         client.send(FILTERED)
         right_reply = client.lines.readline()
