@@ -181,6 +181,11 @@ static void explain_override(const struct cures *cures, struct buffer *out)
 		buffer_puts(out, " (unofficial: some kernels may fail)");
 }
 
+const char *cures_or(const struct cures *cures)
+{
+	return cures->xnack || *cures->override ? "or " : "";
+}
+
 void cures_explain(const struct cures *cures, struct buffer *out)
 {
 	if (cures->unset_override)
@@ -198,5 +203,5 @@ void cures_explain(const struct cures *cures, struct buffer *out)
 	if (cures->later_release)
 		buffer_puts(out, "; it needs a later release");
 	if (*cures->rebuild)
-		buffer_printf(out, "; rebuild with %s", cures->rebuild);
+		buffer_printf(out, "; %srebuild with %s", cures_or(cures), cures->rebuild);
 }

@@ -23,3 +23,6 @@ void cures_find(const struct view *view, const struct view_gpu *gpu, const struc
 
 /* Adds a clause that starts with a semicolon for each cure. */
 void cures_explain(const struct cures *cures, struct buffer *out);
+
+/* "or " if a variable is cure enough, so that another build is only an alternative. Else "". */
+const char *cures_or(const struct cures *cures);

@@ -96,10 +96,32 @@ static const char *take_clock(const char *text, struct tm *parts, int *fraction_
 	return text;
 }
 
-static bool parse_date(const char *text, int64_t *time_ms)
+/* Reads a date, "today" or "yesterday". Returns what follows, or NULL. */
+static const char *take_day(const char *text, int64_t now_ms, struct tm *parts)
+{
+	static const char *const days_ago[] = { "today", "yesterday" };
+	time_t now = now_ms / 1000;
+	struct tm day = { 0 };
+
+	text += strspn(text, TEXT_SPACE);
+	for (int ago = 0; ago < (int)ARRAY_SIZE(days_ago); ago++) {
+		if (strncasecmp(text, days_ago[ago], strlen(days_ago[ago])) != 0)
+			continue;
+		localtime_r(&now, &day);
+		day.tm_mday -= ago;
+		timegm(&day); /* turns day 0 into the last of the month before */
+		parts->tm_year = day.tm_year;
+		parts->tm_mon = day.tm_mon;
+		parts->tm_mday = day.tm_mday;
+		return text + strlen(days_ago[ago]);
+	}
+	return strptime(text, "%Y-%m-%d", parts);
+}
+
+static bool parse_date(const char *text, int64_t now_ms, int64_t *time_ms)
 {
 	struct tm parts = { .tm_isdst = -1 }, zone = { 0 };
-	const char *rest = strptime(text, " %Y-%m-%d", &parts);
+	const char *rest = take_day(text, now_ms, &parts);
 	int fraction_ms = 0, day = parts.tm_mday;
 	bool has_zone;
 
@@ -122,7 +144,7 @@ int time_parse(const char *text, int64_t now_ms, int64_t *time_ms, struct error 
 
 	if (duration_parse(text, &ms, err) == 0)
 		*time_ms = now_ms - ms;
-	else if (parse_date(text, &ms))
+	else if (parse_date(text, now_ms, &ms))
 		*time_ms = ms;
 	else
 		return error_set(err, -EINVAL,

@@ -13,7 +13,8 @@ json_t *time_format(int64_t time_ms);
 
 /*
  * Reads a duration, which means that long before @now_ms, or a date with an optional time and
- * offset, as in RFC 3339. Without an offset it is local time. Returns 0 or -EINVAL.
+ * offset, as in RFC 3339. Without an offset it is local time. "today" and "yesterday" are dates.
+ * Returns 0 or -EINVAL.
  */
 int time_parse(const char *text, int64_t now_ms, int64_t *time_ms, struct error *err);
 

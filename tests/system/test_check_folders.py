@@ -69,6 +69,7 @@ def test_what_is_optional_is_a_note(node, environment):
 def test_the_cure_for_a_wheel_is_not_to_rebuild(served, environment):
     gpu = check(served("gfx1032"), environment, "no", "no index for gfx1032").gpu
     assert "HSA_OVERRIDE_GFX_VERSION=10.3.0" in gpu["cure"] and "rebuild" not in gpu["reason"]
+    assert gpu["cure"].endswith("; or install another build, one for gfx1032")
     check(served("gfx1032"), environment, "yes", env={"HSA_OVERRIDE_GFX_VERSION": "10.3.0"})
     gpu = check(served("gfx908"), environment, "no", "libtorch_hip.so: there is no code").gpu
     assert gpu["cure"] == "install another build, one for gfx908"

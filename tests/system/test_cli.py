@@ -178,7 +178,7 @@ def test_nothing_matches(served, form):
         ("pick --count 1 --exclude 3-1", "'3-1'"),
         ("pick --count 1 --exclude 0000:03:00.0", "indices"),
         ("status --interval 0", "--interval"),
-        ("events --since yesterday", "--since"),
+        ("events --since someday", "--since"),
         ("events --gpu 0,1", "one GPU"),
         ("events --gpu first", "'first'"),
         ("clear --gpu=", "empty"),

@@ -24,6 +24,8 @@ static const struct {
 	{ "2027-01-01T22:04:00 -0500", 5000 },
 	{ "2027-01-02 05:04", 5000 }, /* local, two hours east */
 	{ "2027-01-02", 18245000 },
+	{ "today", 18245000 },
+	{ "Yesterday 22:00", 25445000 },
 };
 
 static const char *const mistakes[] = { "",	      "h",
@@ -42,6 +44,18 @@ START_TEST(reads_what_people_type)
 	setenv("TZ", "EET-2", 1);
 	ck_assert_int_eq(time_parse(times[_i].text, NOW_MS, &ms, &err), 0);
 	ck_assert_int_eq(NOW_MS - ms, times[_i].ms_ago);
+}
+END_TEST
+
+START_TEST(yesterday_can_be_last_year)
+{
+	int64_t day_ms = INT64_C(86400000), ms, expected_ms;
+	struct error err;
+
+	setenv("TZ", "EET-2", 1);
+	ck_assert_int_eq(time_parse("yesterday", NOW_MS - day_ms, &ms, &err), 0);
+	ck_assert_int_eq(time_parse("2026-12-31", 0, &expected_ms, &err), 0);
+	ck_assert_int_eq(ms, expected_ms);
 }
 END_TEST
 
@@ -77,6 +91,7 @@ Suite *test_suite(void)
 
 	tcase_add_loop_test(tests, reads_what_people_type, 0, ARRAY_SIZE(times));
 	tcase_add_loop_test(tests, refuses_the_rest, 0, ARRAY_SIZE(mistakes));
+	tcase_add_test(tests, yesterday_can_be_last_year);
 	tcase_add_test(tests, reads_back_what_it_writes);
 	suite_add_tcase(suite, tests);
 	return suite;

@@ -115,7 +115,8 @@ static unsigned int remedy_for(const struct part_verdict *verdict)
 	return part->installed && *verdict->judgement.cures.rebuild ? INSTALL_OTHER_BUILD : 0;
 }
 
-static void explain_remedies(unsigned int remedies, const char *processor, struct buffer *out)
+static void explain_remedies(unsigned int remedies, const struct cures *cures,
+			     const char *processor, struct buffer *out)
 {
 	if (remedies & INSTALL_DEVICE_PACKAGE)
 		buffer_printf(
@@ -126,7 +127,8 @@ static void explain_remedies(unsigned int remedies, const char *processor, struc
 		buffer_printf(out, "; install PyTorch's device package, amd-torch-device-%s",
 			      processor);
 	if (remedies & INSTALL_OTHER_BUILD)
-		buffer_printf(out, "; install another build, one for %s", processor);
+		buffer_printf(out, "; %sinstall another build, one for %s", cures_or(cures),
+			      processor);
 	if (remedies & INSTALL_PYTORCH)
 		buffer_puts(out, "; install a ROCm build of PyTorch, whose version has +rocm");
 	if (remedies & INSTALL_LIBRARY)
@@ -147,5 +149,5 @@ void advice_add(const struct gpu_question *question, const struct buffer *decidi
 	find_xnack(question, deciding, &all);
 	find_override(question, deciding, &all);
 	cures_explain(&all, out);
-	explain_remedies(remedies, question->gpu->gpu->target.processor, out);
+	explain_remedies(remedies, &all, question->gpu->gpu->target.processor, out);
 }
