@@ -57,9 +57,9 @@ static void on_probe_timer(uv_timer_t *timer)
 	node->runtime_changed = false;
 	node->probes_started++;
 	node->probe_started_at = now(node);
-	node->trying = merge_list_tried(node->scan);
+	node->trying = node->scan ? merge_list_tried(node->scan) : NULL;
 	/* Under WSL2, nothing but the runtime knows of the GPUs. */
-	if (node->no_runtime && !node->scan->has_dxg)
+	if (node->no_runtime && !(node->scan && node->scan->has_dxg))
 		on_probe_result(
 			node, NULL,
 			problem_new(PROBLEM_RUNTIME_NOT_FOUND, "the runtime was not asked"));
@@ -180,6 +180,17 @@ static void take_scan(struct node *node, struct scan *scan)
 	scan->is_clients = node->is_private;
 }
 
+/* A probe that was started before the first scan counts as having met that scan's GPUs. */
+static void complete_early_probe(struct node *node)
+{
+	if (!node->probes_started || node->trying || node->results.tried)
+		return;
+	if (node->plan.running)
+		node->trying = merge_list_tried(node->scan);
+	else
+		node->results.tried = merge_list_tried(node->scan);
+}
+
 static void on_scanner_tick(void *data, const struct scanner_news *news)
 {
 	struct node *node = data;
@@ -189,6 +200,8 @@ static void on_scanner_tick(void *data, const struct scanner_news *news)
 		take_scan(node, news->scan);
 	else if (!node->scan && news->trouble)
 		node->scan = scan_new_empty();
+	if (node->scan)
+		complete_early_probe(node);
 	if (news->runtime_changed) {
 		probe_plan_runtime_changed(&node->plan, now(node));
 		node->runtime_changed = true;
@@ -220,6 +233,9 @@ int node_new(uv_loop_t *loop, const struct node_settings *settings, node_change_
 	uv_timer_init(loop, &node->probe_timer);
 	node->probe_timer.data = node;
 	node->scanner = scanner_new(loop, settings->period_ms, on_scanner_tick, node);
+	/* A command is waiting, so the first probe runs beside the first scan. */
+	if (node->is_private && !node->no_runtime)
+		uv_timer_start(&node->probe_timer, on_probe_timer, 0, 0);
 	*out = node;
 	return 0;
 }

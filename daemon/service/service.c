@@ -204,12 +204,17 @@ int service_new(uv_loop_t *loop, const struct service_settings *settings, struct
 	service->tracker = tracker_new(loop, service->store, on_processes, service);
 	service->server = server_new(loop, settings->is_private ? -1 : settings->socket_fd,
 				     &(struct handler){ answer, describe_changes, service });
-	held_files_allow((long)server_spare_descriptors(service->server));
 	service->publisher = publisher_new(service->server, !settings->is_private);
 	uv_timer_init(loop, &service->grace_timer);
 	service->grace_timer.data = service;
+	/*
+	 * A private daemon holds no sensor files open. The kernel would have to grow its table of
+	 * descriptors, which takes longer than reading the sensors.
+	 */
 	if (settings->is_private)
 		server_add_client(service->server, settings->socket_fd);
+	else
+		held_files_allow((long)server_spare_descriptors(service->server));
 	*out = service;
 	return 0;
 }

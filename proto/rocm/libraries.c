@@ -6,15 +6,24 @@
 
 #include <sys/param.h>
 
-/* The next short C string that starts with @prefix, between *cursor and @end, or NULL. */
+/*
+ * The next short C string that starts with @prefix, between *cursor and @end, or NULL. For so short
+ * a prefix, memmem() is several times slower.
+ */
 static const char *next_string(const char **cursor, const char *end, const char *prefix)
 {
+	size_t len = strlen(prefix);
 	const char *found;
 
-	while ((found = memmem(*cursor, (size_t)(end - *cursor), prefix, strlen(prefix)))) {
-		*cursor = found + strlen(prefix);
-		if (memchr(found, '\0', MIN((size_t)(end - found), PROCESSOR_NAME_MAX)))
+	while ((found = memchr(*cursor, *prefix, (size_t)(end - *cursor)))) {
+		size_t left = (size_t)(end - found);
+
+		*cursor = found + 1;
+		if (left > len && !memcmp(found, prefix, len) &&
+		    memchr(found, '\0', MIN(left, PROCESSOR_NAME_MAX))) {
+			*cursor = found + len;
 			break;
+		}
 	}
 	return found;
 }
