@@ -57,6 +57,9 @@ def test_cli_examples(served):
     daemon = served("mi210-x8")
     build, pick, *_ = man_examples("gpuinfo-cli.1")
     assert shell(daemon, build).stdout == "-DCMAKE_HIP_ARCHITECTURES=gfx90a\n"
+    assert shell(served("mixed"), build).stdout == "-DCMAKE_HIP_ARCHITECTURES=gfx906;gfx1032\n"
+    plain_shell = f"set +e +o pipefail\n{build}"
+    assert shell(served("no-gpu"), plain_shell, status=1).stdout == ""
     assert len(re.findall(r"Device Type: +GPU", shell(daemon, pick).stdout)) == 4
 
 
