@@ -198,7 +198,7 @@ def test_state_file_of_the_first_release(lab):
 
 
 def test_files_of_version_1_open_whole(lab):
-    """The saved node had an ECC error on GPU 1, and had lost its last GPU."""
+    """The saved node had an ECC error on GPU 1, under a job, and had lost its last GPU."""
     node = lab.boot("mi210-x8")
     node.remove_card(7)
     (node.root / "run").mkdir()
@@ -212,6 +212,10 @@ def test_files_of_version_1_open_whole(lab):
     assert {problem["since"] for problem in problems} == set(json.loads(state)["since"].values())
     expected = ["problem_began ecc_errors_rose", "gpu_removed", "problem_began gpu_lost"]
     assert happened(daemon)[:3] == expected
+    (job,) = daemon.call("jobs")["jobs"]
+    (gpu,) = job["gpus"]
+    assert (job["kind"], job["id"], job["user"], "ended" in job) == ("slurm", "42", "root", True)
+    assert (gpu["peak_vram_bytes"], gpu["problems"]) == (1 << 30, ["ecc_errors_rose"])
 
 
 SPOILERS = {
