@@ -1,6 +1,5 @@
 """gpuinfod on a simulated node."""
 
-import json
 import os
 from pathlib import Path
 import shlex
@@ -11,10 +10,11 @@ from typing import Any
 from sim.node import Fault, Node, built
 
 from . import process
+from .commands import Commands
 from .rpc import Client
 
 
-class Daemon:
+class Daemon(Commands):
     """The socket belongs to the node, so a second Daemon there is a restart or a rival."""
 
     def __init__(self, node: Node, *args: str, faults: list[Fault] | None = None, **env: str):
@@ -53,21 +53,7 @@ class Daemon:
             return client.call(method, **params)
 
     def env(self, faults: list[Fault] | None = None, **variables: str) -> dict[str, str]:
-        """The environment of a client on this node."""
         return self.node.env(faults, **{"GPUINFO_SOCKET": str(self.socket), **variables})
-
-    def cli(
-        self,
-        *args: str | Path,
-        env: dict[str, str] | None = None,
-        faults: list[Fault] | None = None,
-        **options: Any,
-    ) -> process.Result:
-        """Run gpuinfo-cli with env added. It must exit with status=, 0 by default."""
-        return process.cli(*args, env=self.env(faults, **(env or {})), **options)
-
-    def cli_json(self, *args: str | Path, **options: Any) -> Any:
-        return json.loads(self.cli(*args, "--json", **options).stdout)
 
     def kill(self) -> None:
         self.stopped = True
