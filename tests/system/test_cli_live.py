@@ -138,7 +138,8 @@ def test_health_of_a_saved_inventory_is_that_of_its_moment(daemon):
     cli("health", "--from=-", input=healthy)
     live = daemon.cli("health", status=1).stdout
     assert cli("health", "--from=-", input=sick, status=1).stdout == live
-    no_verdict = json.dumps({k: v for k, v in json.loads(healthy).items() if k != "healthy"})
+    other = json.loads(healthy) | {"hostname": "other"}
+    no_verdict = json.dumps({key: value for key, value in other.items() if key != "healthy"})
     result = cli("health", "--from=-", input=no_verdict, status=3)
     assert result.stdout == "" and "verdict" in result.stderr
     cli("health", "--from=-", input=f"{no_verdict}\n{sick}", status=1)

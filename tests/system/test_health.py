@@ -114,7 +114,9 @@ def test_rocm_path_is_repointed(lab):
     folder = lab.folder()
     (folder / "old").mkdir()
     (folder / "rocm").symlink_to("old")
-    daemon = start_healthy(lab, "mi210", ROCM_PATH=str(folder / "rocm"))
+    # Under a sanitizer libstdc++ is preloaded, and the system's is too old for the newer runtime.
+    (folder / "libstdc++.so.6").symlink_to(f"{newer}/lib/libstdc++.so.6")
+    daemon = start_healthy(lab, "mi210", ROCM_PATH=f"{folder}/rocm", LD_LIBRARY_PATH=str(folder))
     assert daemon.call("query")["runtime"]["rocm_release"] == "5.2"
     with daemon.connect() as client:
         client.call("subscribe")
