@@ -107,12 +107,15 @@ def test_problems_meanwhile_stay_on_record(lab):
     assert [gpu["problems"] for gpu in finished(daemon, 1)["gpus"]] == [[], ["ecc_errors_rose"]]
 
 
-def test_a_gpu_that_is_lost_under_a_job(lab):
+@pytest.mark.parametrize("leaves", ["the bus", "the driver"])
+def test_a_gpu_that_is_lost_under_a_job(lab, leaves):
+    """One that only leaves the driver is declared lost some periods later."""
     daemon, processes = start(lab)
     processes.start({7: GIB}, slurm(1))
     run_on(daemon, 1)
-    daemon.node.remove_card(7)
+    daemon.node.remove_card(7) if leaves == "the bus" else daemon.node.bind(7, None)
     wait_until(lambda: "gpu_lost" in find(daemon, 1)["gpus"][0]["problems"])
+    assert "probe_pending" not in find(daemon, 1)["gpus"][0]["problems"]
 
 
 @pytest.mark.parametrize("how", ["stop", "kill"])

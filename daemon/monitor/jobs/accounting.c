@@ -91,14 +91,14 @@ static void clear_job(struct accounting *accounting, struct job_sums *job, bool 
 	for (struct holding *holding = LIST_FIRST(&job->holdings), *next; holding; holding = next) {
 		next = LIST_NEXT(holding, link);
 		holding_clear_sums(holding);
-		if (all || !holding->held) {
+		if (all || !(holding->held || holding->is_in_doubt)) {
 			LIST_REMOVE(holding, link);
 			free(holding);
 		}
 	}
 	/* The next sums follow on from these, even if the clock should jump. */
 	job->started_ms = job->seen_ms;
-	if (job->runs && !all)
+	if (!all && (job->runs || !LIST_EMPTY(&job->holdings)))
 		return;
 	tdelete(job, &accounting->tree, compare_keys);
 	LIST_REMOVE(job, link);
@@ -134,8 +134,8 @@ static void begin_period(struct job_sums *job)
 	job->ran_before = job->runs;
 	job->runs = false;
 	LIST_FOREACH(holding, &job->holdings, link) {
-		holding->held_before = holding->held;
-		holding->held = false;
+		holding->held_before = holding->held || holding->is_in_doubt;
+		holding->held = holding->is_in_doubt = false;
 	}
 }
 

@@ -1,5 +1,6 @@
 #include "daemon/monitor/jobs/holding.h"
 
+#include "proto/model/problem.h"
 #include "proto/util/alloc.h"
 #include "proto/util/json.h"
 
@@ -87,6 +88,10 @@ void holding_add_problems(struct holding *holding, const json_t *problems)
 		if (!json_has_text(json_object_get(problem, "pci_addresses"), holding->card) ||
 		    json_has_text(holding->problems, json_get_text(problem, "code")))
 			continue;
+		if (json_is(problem, "code", PROBLEM_PROBE_PENDING)) {
+			holding->is_in_doubt = true;
+			continue;
+		}
 		if (!holding->problems)
 			holding->problems = json_array();
 		json_array_append(holding->problems, json_object_get(problem, "code"));

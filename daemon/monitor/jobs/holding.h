@@ -26,6 +26,7 @@ struct holding {
 	unsigned int index;
 
 	bool held, held_before; /* in the latest period, and in the one before it */
+	bool is_in_doubt;	/* the card has gone, and may yet be declared lost */
 	double vram_bytes;	/* in the latest period */
 
 	/* Since the sums were last taken. A figure is NAN until something is known of it. */
@@ -45,7 +46,7 @@ void holding_note_use(struct holding *holding, const json_t *use);
 void holding_add_figures(struct holding *holding, const struct interval *interval,
 			 unsigned int partitions);
 
-/* Keeps the codes of those of @problems that are about its card. */
+/* Keeps the codes of those of @problems that are about its card, and sets is_in_doubt. */
 void holding_add_problems(struct holding *holding, const json_t *problems);
 
 /* A new object, as job_log_add() takes it. */
