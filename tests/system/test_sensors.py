@@ -217,9 +217,9 @@ def test_sampler_leaves_an_idle_radeon_alone(lab):
     daemon = start_radeon(lab, 2, HOUR_MS)
     traps = [daemon.node.sensor_fault(0, name, "crash") for name in WAKING]
     daemon.node.inject(*traps)
-    for name in "devcd1", "devcd2":
-        daemon.node.set_coredump(0, name)
-        wait_until(lambda: name in str(daemon.call("events")["events"]))
+    for count in 1, 2:
+        daemon.node.set_coredump(0, f"devcd{count}")
+        wait_until(lambda: f"({count} so far)" in str(daemon.call("events")["events"]))
     daemon.node.withdraw(*traps)
     assert fresh(daemon)["busy_percent"] == 2
 

@@ -319,7 +319,7 @@ def test_suspend(lab, served):
         shell.resize(width, 24)
         shell.enter("fg")
         shell.shows(rf"\A.{{{width - 8}}}\d\d:\d\d:\d\d$", "healthy")
-        assert shell.modes() == running
+        wait_until(lambda: shell.modes() == running)
     shell.press("C-z")
     shell.assert_restored(128 + signal.SIGTSTP)
     shell.enter("bg; echo went $?")
