@@ -112,9 +112,11 @@ def test_a_thousand_changes(lab, report, scale):
     daemon = start_busy(lab, Machine(cards(MI210, "03 23 43", hive=1)))
     client = lab.enter_context(daemon.connect())
     count, ledger, stop = 2 * int(CHANGES * scale / 2), Ledger(), threading.Event()
-    client.call("query")
+    # A card that has just come back has not had all its files opened yet.
+    open_before = settle(daemon, client)
     change(daemon, client, 6)
-    open_before, memory_before = settle(daemon, client), resident_bytes(daemon.pid)
+    settle(daemon, client)
+    memory_before = resident_bytes(daemon.pid)
 
     styles = [("pipeline", 1, PAUSE), ("batch", 1, PAUSE), ("subscriber", 1, PAUSE)]
     styles += [("pipeline", 20, 0.2), ("batch", 20, 0.2)]
@@ -129,7 +131,7 @@ def test_a_thousand_changes(lab, report, scale):
 
     generations = len({generation for generation, _ in ledger.facts})
     assert generations > count / 2 and len(ledger.heard) == len(QUESTIONS) + 1
-    assert settle(daemon, client) == open_before
+    assert settle(daemon, client) <= open_before
     growth = resident_bytes(daemon.pid) - memory_before
     assert growth < 1 << 20 or scale < 1
     what = f"{count} topology changes"

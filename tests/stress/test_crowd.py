@@ -50,6 +50,7 @@ def test_a_million_requests(lab, report, scale, window):
         result = run(built("tests/stress/crowd"), *arguments, input=script, timeout=None)
         assert int(result.stdout) == CLIENTS * each
 
+    crowd(each // 5)  # the heap first takes the shape that so many connections give it
     open_before, memory_before = descriptors_at_rest(daemon), resident_bytes(daemon.pid)
     started, cpu_before = time.monotonic(), cpu_seconds(daemon.pid)
     crowd(each)
