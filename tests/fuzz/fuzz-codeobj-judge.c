@@ -5,7 +5,10 @@
 
 #include <assert.h>
 
-static const struct gpu gpu = { .usable = true, .target = { "gfx90a", FEATURE_ON, FEATURE_OFF } };
+static const struct gpu gpu = {
+	.usable = true,
+	.target = { .processor = "gfx90a", .sramecc = FEATURE_ON, .xnack = FEATURE_OFF },
+};
 
 static struct code_file *preload(const void *bytes, size_t len)
 {
