@@ -201,6 +201,7 @@ static int read_some(struct stream *stream)
 {
 	struct queue *in = &stream->in;
 	int r = flush(stream);
+	size_t room;
 	ssize_t n;
 
 	/* A peer that is gone may have left replies, which are still to be read. */
@@ -212,7 +213,8 @@ static int read_some(struct stream *stream)
 		return -EPROTO;
 	if (queue_reserve(in, READ_BYTES_MIN) < 0)
 		return -ENOMEM;
-	n = recv(stream->fd, in->data + in->end, in->capacity - in->end, 0);
+	room = MIN(in->capacity - in->end, REPLY_BYTES_MAX - queue_length(in));
+	n = recv(stream->fd, in->data + in->end, room, 0);
 	if (n <= 0)
 		return n ? -errno : -ECONNRESET;
 	in->end += (size_t)n;
