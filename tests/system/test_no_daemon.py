@@ -157,13 +157,16 @@ def test_a_stream_keeps_one_daemon(lab, bare):
 
 def test_top(lab, bare):
     Processes(bare.node).start({2: GIB}, name="trainer")
-    terminal = Terminal(lab, bare.env(), built("gpuinfo-cli"), "top", "--interval", "0.1")
+    # A shell reports the status, because tmux now and then misses the end of a pane's process.
+    shell = "sh", "-c", '"$0" top --interval 0.1; echo status $?; read _'
+    terminal = Terminal(lab, bare.env(), *shell, built("gpuinfo-cli"))
     terminal.shows("health unknown", "8 x AMD Instinct MI210", "trainer", without="healthy")
-    (daemon,) = children(int(terminal.ask("#{pane_pid}")))
+    (top,) = children(int(terminal.ask("#{pane_pid}")))
+    (daemon,) = children(top)
     bare.node.set_ras_events(0, fatal=1)
     terminal.shows("UNHEALTHY", "ras_fatal")
     terminal.press("q")
-    wait_until(lambda: terminal.ask("#{pane_dead_status}") == "0")
+    terminal.shows("status 0$")
     assert not is_running(daemon) and len(bare.node.runtime_starts()) == 1
 
 
