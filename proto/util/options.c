@@ -2,6 +2,7 @@
 
 #include "proto/util/log.h"
 #include "proto/util/text.h"
+#include "proto/util/times.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -16,14 +17,14 @@ enum {
 	EXIT_NO_ANSWER = 3, /* as from a command that cannot find out */
 };
 
-struct parser {
+struct option_parser {
 	const struct usage *usage;
 	const struct option_spec *specs[OPTIONS_MAX];
 	struct option longs[OPTIONS_MAX + 3];
 	int count;
 };
 
-static void parser_init(struct parser *parser)
+static void parser_init(struct option_parser *parser)
 {
 	array_foreach(table, parser->usage->tables) {
 		for (const struct option_spec *spec = *table; spec && spec->name; spec++) {
@@ -47,7 +48,7 @@ static _Noreturn void exit_after_printing(void)
 	exit(EXIT_NO_ANSWER);
 }
 
-static _Noreturn void exit_with_help(const struct parser *parser)
+static _Noreturn void exit_with_help(const struct option_parser *parser)
 {
 	const struct usage *usage = parser->usage;
 
@@ -67,7 +68,7 @@ static _Noreturn void exit_with_help(const struct parser *parser)
 	exit_after_printing();
 }
 
-static _Noreturn void exit_unknown(const struct parser *parser, char *typed)
+static _Noreturn void exit_unknown(const struct option_parser *parser, char *typed)
 {
 	struct suggestion suggestion = { .typed = typed + strspn(typed, "-") };
 	const char *program = parser->usage->program;
@@ -109,19 +110,17 @@ static void store(const struct option_spec *spec)
 			exit_bad_value(spec, "a whole number");
 		*spec->count = (int64_t)count;
 	} else {
-		char *end;
-		double seconds = strtod(text_trim(optarg), &end);
+		struct error ignored;
 
-		if (end == optarg || (*end && strcmp(end, "s") != 0) ||
-		    !(seconds >= 0 && seconds <= SECONDS_MAX))
+		if (duration_parse(optarg, spec->seconds_ms, &ignored) < 0 ||
+		    *spec->seconds_ms > SECONDS_MAX * 1000)
 			exit_bad_value(spec, "a number of seconds");
-		*spec->seconds_ms = (int64_t)(seconds * 1000 + 0.999);
 	}
 }
 
 int options_parse(const struct usage *usage, int argc, char **argv)
 {
-	struct parser parser = { .usage = usage };
+	struct option_parser parser = { .usage = usage };
 	int c;
 
 	parser_init(&parser);

@@ -16,7 +16,7 @@ struct option_spec {
 	const char **text;
 	json_t **list;	     /* the bytes of each use, in an array made at the first */
 	int64_t *count;	     /* a whole number, 0 or more */
-	int64_t *seconds_ms; /* typed as seconds, perhaps with a fraction; kept as milliseconds */
+	int64_t *seconds_ms; /* typed as duration_parse() reads it; kept as milliseconds */
 };
 
 struct usage {

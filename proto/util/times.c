@@ -79,7 +79,8 @@ int duration_parse(const char *text, int64_t *duration_ms, struct error *err)
 			return error_set(err, -EINVAL,
 					 "'%.64s' is no duration such as 90s, 5m, 12h or 2d", text);
 	} while (*cursor);
-	*duration_ms = (int64_t)(total + 0.5);
+	/* Rounding up keeps a very short time from becoming 0, which often has its own meaning. */
+	*duration_ms = (int64_t)(total + 0.999);
 	return 0;
 }
 
