@@ -99,9 +99,10 @@ def test_each_scrape_reads_afresh(lab):
 def test_one_scrape_is_one_request_for_each_method(lab):
     daemon = lab.start("mi210-x8")
     exporter = Exporter(lab, daemon)
+    before = daemon.call("stats")["requests"]
     counts = [exporter.scrape().values("gpuinfo_daemon_requests_total")[0] for _ in range(3)]
-    # The query for the inventory follows the first scrape's request for these counts.
-    assert [counts[1] - counts[0], counts[2] - counts[1]] == [5, 4]
+    # Only the first asks for the inventory.
+    assert [count - before for count in counts] == [5, 9, 13]
 
 
 def test_cli_prints_the_same(lab, served):

@@ -5,7 +5,7 @@
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
 /* Writes the samples of one family. */
-struct writer {
+struct family_writer {
 	struct buffer *out;
 	const struct family *family;
 	bool has_heading;
@@ -122,7 +122,7 @@ static void add_heading(struct buffer *out, const struct family *family)
 	buffer_puts(out, suffix && !strcmp(suffix, "_total") ? " counter\n" : " gauge\n");
 }
 
-static void write_sample(struct writer *writer, const json_t *value)
+static void write_sample(struct family_writer *writer, const json_t *value)
 {
 	struct buffer *out = writer->out;
 
@@ -142,7 +142,7 @@ static void write_sample(struct writer *writer, const json_t *value)
 	buffer_putc(out, '\n');
 }
 
-static void write_each_position(struct writer *writer, const json_t *array)
+static void write_each_position(struct family_writer *writer, const json_t *array)
 {
 	const char *const *names = writer->family->position_names;
 	size_t len = writer->labels.len;
@@ -157,7 +157,7 @@ static void write_each_position(struct writer *writer, const json_t *array)
 	}
 }
 
-static void write_item(struct writer *writer, const char *labels, const json_t *item)
+static void write_item(struct family_writer *writer, const char *labels, const json_t *item)
 {
 	const struct family *family = writer->family;
 	const json_t *value = family->key ? json_object_get(item, family->key) : json_true();
@@ -175,7 +175,8 @@ static void write_item(struct writer *writer, const char *labels, const json_t *
 		write_sample(writer, value);
 }
 
-static void write_scope(struct writer *writer, const struct scope *scope, const json_t *result)
+static void write_scope(struct family_writer *writer, const struct scope *scope,
+			const json_t *result)
 {
 	json_t *items = json_object(), *item;
 	const char *labels;
@@ -192,7 +193,7 @@ static void write_scope(struct writer *writer, const struct scope *scope, const 
 
 void families_write(const struct scope *scopes, const json_t *result, struct buffer *out)
 {
-	struct writer writer = { .out = out };
+	struct family_writer writer = { .out = out };
 
 	for (const struct scope *scope = scopes; scope->families; scope++)
 		write_scope(&writer, scope, result);

@@ -6,28 +6,19 @@
 #include "proto/util/json.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <stdlib.h>
 
 struct metrics_collector {
 	struct buffer query_params;
 	json_t *inventory_id; /* NULL until an inventory has come */
 	struct buffer inventory_metrics;
+	bool inventory_is_current; /* by the latest result */
 };
 
-struct request {
+struct metrics_request {
 	const char *method, *params;
 	const struct scope *scopes;
 	bool may_be_unknown; /* if the daemon does not know, only these metrics are left out */
-};
-
-enum {
-	STATUS,
-	HEALTH,
-	PROCESSES,
-	STATS,
-	QUERY,
-	REQUEST_COUNT
 };
 
 static void add_up(struct buffer *out, bool up)
@@ -65,10 +56,39 @@ void metrics_collector_free(struct metrics_collector *collector)
 	free(collector);
 }
 
-static int receive_result(struct gpuinfo_client *client, const struct request *request,
-			  json_t **out, struct error *err)
+/* Results with equal ids rest on the same inventory. */
+static json_t *new_inventory_id(const json_t *result)
+{
+	return json_copy_members(json_object(), result, NAMES("instance", "generation"));
+}
+
+/* Takes the reference of @inventory. */
+static void keep_inventory(struct metrics_collector *collector, json_t *inventory)
+{
+	json_decref(collector->inventory_id);
+	collector->inventory_id = new_inventory_id(inventory);
+	collector->inventory_metrics.len = 0;
+	families_write(query_scopes, inventory, &collector->inventory_metrics);
+	json_decref(inventory);
+}
+
+/* Takes the reference of @result. */
+static void add_result(struct metrics_collector *collector, const struct scope *scopes,
+		       json_t *result, struct buffer *out)
+{
+	json_t *id = new_inventory_id(result);
+
+	collector->inventory_is_current = json_equal(id, collector->inventory_id);
+	families_write(scopes, result, out);
+	json_decref(id);
+	json_decref(result);
+}
+
+static int receive(struct metrics_collector *collector, struct gpuinfo_client *client,
+		   const struct metrics_request *request, struct buffer *out, struct error *err)
 {
 	const char *text;
+	json_t *result;
 	size_t len;
 	int r = gpuinfo_client_wait(client, &text, &len);
 
@@ -76,18 +96,26 @@ static int receive_result(struct gpuinfo_client *client, const struct request *r
 		return 0;
 	if (r < 0)
 		return error_set(err, r, "%s", gpuinfo_client_get_error(client));
-	*out = json_loadb(text, len, 0, NULL);
-	return *out ? 0 : error_set(err, -EPROTO, "the daemon's reply makes no sense");
+	result = json_loadb(text, len, 0, NULL);
+	if (!result)
+		return error_set(err, -EPROTO, "the daemon's reply makes no sense");
+	if (request->scopes == query_scopes)
+		keep_inventory(collector, result);
+	else
+		add_result(collector, request->scopes, result, out);
+	return 0;
 }
 
 /*
- * Sends all the requests before it waits for the first result. It receives them all even after a
- * failure, so that none is left over for the next scrape, and reports the first failure.
+ * Sends all the requests first, so that the daemon works on the next while we write out the last.
+ * It receives them all even after a failure, so that none is left over for the next scrape, and
+ * reports the first failure.
  */
-static int ask(struct gpuinfo_client *client, const struct request *requests, size_t count,
-	       json_t **results, struct error *err)
+static int ask(struct metrics_collector *collector, struct gpuinfo_client *client,
+	       const struct metrics_request *requests, size_t count, struct buffer *out,
+	       struct error *err)
 {
-	struct error ignored;
+	const char *ignored;
 	size_t sent;
 	int r = 0;
 
@@ -100,67 +128,35 @@ static int ask(struct gpuinfo_client *client, const struct request *requests, si
 	}
 	for (size_t i = 0; i < sent; i++) {
 		if (r == 0)
-			r = receive_result(client, &requests[i], &results[i], err);
+			r = receive(collector, client, &requests[i], out, err);
 		else
-			receive_result(client, &requests[i], &results[i], &ignored);
+			gpuinfo_client_wait(client, &ignored, NULL);
 	}
 	return r;
-}
-
-/* Results with equal ids rest on the same inventory. */
-static json_t *new_inventory_id(const json_t *result)
-{
-	return json_copy_members(json_object(), result, NAMES("instance", "generation"));
-}
-
-static bool has_inventory_of(const struct metrics_collector *collector, const json_t *result)
-{
-	json_t *id = new_inventory_id(result);
-	bool same = json_equal(id, collector->inventory_id);
-
-	json_decref(id);
-	return same;
-}
-
-/* Takes the reference of @inventory. */
-static void keep_inventory(struct metrics_collector *collector, json_t *inventory)
-{
-	json_decref(collector->inventory_id);
-	collector->inventory_id = new_inventory_id(inventory);
-	collector->inventory_metrics.len = 0;
-	families_write(query_scopes, inventory, &collector->inventory_metrics);
-	json_decref(inventory);
-	/* No scrape needs this much memory again until the node changes. */
-	malloc_trim(0);
 }
 
 int metrics_collector_run(struct metrics_collector *collector, struct gpuinfo_client *client,
 			  struct buffer *out, struct error *err)
 {
-	const struct request requests[REQUEST_COUNT] = {
-		[STATUS] = { "status", "{\"max_age_ms\":0}", status_scopes, false },
-		[HEALTH] = { "health", NULL, health_scopes, false },
-		[PROCESSES] = { "processes", "{\"summary\":true}", processes_scopes, true },
-		[STATS] = { "stats", NULL, stats_scopes, false },
-		[QUERY] = { "query", buffer_text(&collector->query_params), query_scopes, false },
+	/* The inventory comes first, so that it is parsed while the daemon reads the sensors. */
+	const struct metrics_request requests[] = {
+		{ "query", buffer_text(&collector->query_params), query_scopes, false },
+		{ "status", "{\"max_age_ms\":0}", status_scopes, false },
+		{ "health", NULL, health_scopes, false },
+		{ "processes", "{\"summary\":true}", processes_scopes, true },
+		{ "stats", NULL, stats_scopes, false },
 	};
-	json_t *results[REQUEST_COUNT] = { 0 };
-	/* The query comes last, so that it can be left out once there is an inventory. */
-	int r = ask(client, requests, collector->inventory_id ? QUERY : REQUEST_COUNT, results,
+	size_t skipped = collector->inventory_id ? 1 : 0, len_before = out->len;
+	int r = ask(collector, client, requests + skipped, ARRAY_SIZE(requests) - skipped, out,
 		    err);
 
-	if (r == 0 && !results[QUERY] && !has_inventory_of(collector, results[STATS]))
-		r = ask(client, &requests[QUERY], 1, &results[QUERY], err);
-	for (size_t i = 0; i < QUERY; i++) {
-		if (r == 0)
-			families_write(requests[i].scopes, results[i], out);
-		json_decref(results[i]);
-	}
-	if (results[QUERY])
-		keep_inventory(collector, results[QUERY]);
+	if (r == 0 && !collector->inventory_is_current)
+		r = ask(collector, client, requests, 1, out, err);
 	if (r == 0)
 		buffer_add(out, collector->inventory_metrics.data,
 			   collector->inventory_metrics.len);
+	else
+		out->len = len_before;
 	add_up(out, r == 0);
 	return r;
 }
