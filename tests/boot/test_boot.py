@@ -334,7 +334,7 @@ def test_an_upgrade_refuses_nobody(simulate):
 
 @pytest.mark.skipif(not Path("/released-debs").exists(), reason="RELEASED_DEBS was not set")
 def test_an_upgrade_from_the_last_release_forgets_no_lost_gpu(simulate):
-    packages = "gpuinfod", "gpuinfo-cli", "gpuinfo-exporter"
+    packages = "gpuinfod", "gpuinfo-cli", "gpuinfo-exporter", "libgpuinfo0"
 
     def install(folder):
         sh(f"dpkg --force-confold -i {' '.join(f'{folder}/{name}_*.deb' for name in packages)}")
@@ -343,10 +343,13 @@ def test_an_upgrade_from_the_last_release_forgets_no_lost_gpu(simulate):
     released = install("/released-debs")
     node = simulate()
     assert call("health")["healthy"]
+    assert sh("list-gpus").split() == [released] + ["gfx90a"] * 8
     sh("gpuinfo-cli query --json >/tmp/saved.json")
     node.remove_card(7)
     wait_until(lambda: problem_codes() == ["gpu_lost"], SECONDS)
-    assert install("/debs") != released
+    upgraded = install("/debs")
+    assert upgraded != released
+    assert sh("list-gpus").split() == [upgraded] + ["gfx90a"] * 7
     assert problem_codes() == ["gpu_lost"] and call("health")["healthy"] is False
     reopened = json.loads(sh("gpuinfo-cli query --json --from /tmp/saved.json"))
     assert reopened == json.loads(Path("/tmp/saved.json").read_text())
