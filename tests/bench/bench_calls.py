@@ -1,17 +1,9 @@
-"""Calls over an open connection, and a whole query against Redis."""
-
-import json
-from statistics import median
-import subprocess
+"""Calls over an open connection, each beside Redis answering a GET of the same size."""
 
 import pytest
 
-from harness.process import run, wait_until
-from harness.rpc import request
-from sim.node import built
+from harness.round_trip import Redis, library, rpc, time_callers
 
-ROUND_TRIP = built("tests/bench/round-trip")
-ROUNDS = 31  # many and short, since where the scheduler puts a process outweighs all else
 CALLS = {
     "query": {},
     "query, two fields": {"where": ["usable=true"], "fields": ["index", "uuid"]},
@@ -19,72 +11,37 @@ CALLS = {
     "arch": {},
     "match": {"targets": ["gfx908", "gfx90a", "gfx942"]},
     "pick": {"count": 1},
+    "pick, free": {"count": 1, "free": True},
     "status": {},
+    "status, fresh": {"max_age_ms": 0},
     "health": {},
+    "processes": {},
+    "jobs": {},
+    "events": {},
+    "clear": {},
 }
-
-
-def text(value):
-    return json.dumps(value, separators=(",", ":"))
-
-
-def bare(path, *requests, newlines=1):
-    return ["bare", path, newlines], "".join(f"{line}\0" for line in requests)
-
-
-def rpc(path, method, *params):
-    return bare(path, *(text(request(method, **each)) + "\n" for each in params))
-
-
-def library(mode, path, method, params):
-    return [mode, path, method, text(params)], ""
-
-
-def time_clients(*clients, calls=300):
-    """Each client's median seconds for a call; they take turns."""
-
-    def once(arguments, requests):
-        mode, path, *rest = map(str, arguments)
-        return float(run(ROUND_TRIP, mode, path, str(calls), *rest, input=requests).stdout)
-
-    rounds = [[once(*client) for client in clients] for _ in range(ROUNDS)]
-    return [median(times) for times in zip(*rounds)]
-
-
-def start_redis(lab):
-    path = lab.folder() / "socket"
-    argv = ["redis-server", "--port", "0", "--save", "", "--unixsocket", path]
-    server = subprocess.Popen(argv, stdout=subprocess.DEVNULL)
-    lab.callback(server.wait)
-    lab.callback(server.kill)
-    wait_until(path.exists)
-    return path
-
-
-def test_query_against_redis(report, lab, sized):
-    count, daemon = sized
-    redis = start_redis(lab)
-    run("redis-cli", "-s", redis, "-x", "set", "k", input=text(daemon.call("query")))
-    ours, peer = time_clients(rpc(daemon.socket, "query", {}), bare(redis, "GET k\r\n", newlines=2))
-    report.faster(f"{count} GPUs: socket query, vs Redis GET", ours, peer, 0.8)
 
 
 @pytest.mark.parametrize("name", CALLS)
 def test_calls(report, lab, sized, name):
     count, daemon = sized
     method, params = name.split(",")[0], CALLS[name]
-    socket, call = time_clients(
-        rpc(daemon.socket, method, params),
+    redis = Redis(lab).get(daemon.call(method, **params))
+    socket = rpc(daemon.socket, method, params)
+    (rough,) = time_callers(socket, calls=1)
+    # Each round lasts about as long, whatever a call costs.
+    calls = min(300, max(2, int(0.02 / rough)))
+    floor, *times = time_callers(
+        redis,
+        socket,
         library("raw", daemon.socket, method, params),
-        calls=300 if count <= 8 else 50,
+        calls=calls,
     )
-    (parsed,) = time_clients(
-        library("parsed", daemon.socket, method, params), calls=30 if count <= 8 else 3
-    )
-    what = f"{count} GPUs: {name}"
-    report.note(f"{what}, socket", socket)
-    report.note(f"{what}, library", call)
-    report.note(f"{what}, library with parsing", parsed)
+    times += time_callers(library("parsed", daemon.socket, method, params), calls=calls // 8 + 2)
+    for interface, seconds in zip(["socket", "library", "library with parsing"], times):
+        report.beside(f"{count} GPUs: {name}, {interface}, vs Redis", seconds, floor)
+    if name == "query":
+        report.faster(f"{count} GPUs: socket query, vs Redis GET", times[0], floor, 0.8)
 
 
 def test_hard_pick(report, sized):
@@ -93,5 +50,5 @@ def test_hard_pick(report, sized):
         {"count": max(1, count * n // 16), "exclude": list(range(n, count, 7))}
         for n in range(1, 12)
     ]
-    (seconds,) = time_clients(rpc(daemon.socket, "pick", *questions), calls=110)
+    (seconds,) = time_callers(rpc(daemon.socket, "pick", *questions), calls=110)
     report.under(f"{count} GPUs: pick, with varied counts and GPUs in use", seconds, 1e-3)

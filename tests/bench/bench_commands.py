@@ -26,10 +26,12 @@ BRIEF = [
     "ps",
     "jobs",
     "health",
+    "health --nagios",
     "events",
     "clear",
     "export slurm-node",
     "export nfd",
+    "export htcondor",
 ]
 EVERYTHING = [
     "query --json",
@@ -38,6 +40,8 @@ EVERYTHING = [
     "topology",
     "topology --csv",
     "export slurm-gres",
+    "export cdi",
+    "diff --baseline SAVED",
     "export prometheus",
 ]
 
@@ -49,13 +53,13 @@ def label(command):
 
 
 @pytest.mark.parametrize("command", BRIEF + EVERYTHING)
-def test_command(report, sized, command):
+def test_command(report, sized, tmp_path, command):
     count, daemon = sized
+    (tmp_path / "saved").write_text(daemon.cli("query", "--json").stdout)
+    arguments = command.replace("SAVED", str(tmp_path / "saved")).split()
     peers = [["true"], ["rocminfo"]] if count == 63 else [["true"]]
     runs = 4 if count == 63 else 40
-    ours, floor, *rocminfo = time_commands(
-        [CLI, *command.split()], *peers, env=daemon.env(), runs=runs
-    )
+    ours, floor, *rocminfo = time_commands([CLI, *arguments], *peers, env=daemon.env(), runs=runs)
     what = f"{count} GPUs: {label(command)}"
     if count == 63:
         times = 50 if command == "arch" else 25 if command in BRIEF else 10
@@ -63,7 +67,7 @@ def test_command(report, sized, command):
     elif count <= 8:
         report.within(f"{what}, vs true", ours, floor, 3)
     else:
-        report.note(what, ours)
+        report.beside(f"{what}, vs true", ours, floor)
 
 
 def test_arch_against_its_peers(report, served):

@@ -67,6 +67,11 @@ class Report:
         figures = f"{show(ours, unit)} vs {show(floor, unit)}"
         self._add(what, figures, f"{ours / floor:.2f}x, limit {times}x", ours <= floor * times)
 
+    def beside(self, what: str, ours: float, floor: float) -> None:
+        """For a time that has a floor, but no target."""
+        figures = f"{show(ours, 's')} vs {show(floor, 's')}"
+        self.rows.append((what, figures, f"{ours / floor:.2f}x", ""))
+
     def under(self, what: str, value: float, limit: float, unit: str = "s") -> None:
         self._add(what, show(value, unit), f"limit {show(limit, unit)}", value < limit)
 
