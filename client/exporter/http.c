@@ -151,6 +151,8 @@ struct http *http_new(int listener_fd, unsigned int idle_timeout_s, http_metrics
 
 void http_free(struct http *http)
 {
+	if (!http)
+		return;
 	MHD_stop_daemon(http->server);
 	free(http);
 }

@@ -11,7 +11,7 @@ typedef void http_metrics_fn(struct buffer *out, void *data);
 /* Takes @listener_fd. Returns NULL, with errno set, if the server cannot start. */
 struct http *http_new(int listener_fd, unsigned int idle_timeout_s, http_metrics_fn *write_metrics,
 		      void *data);
-void http_free(struct http *http);
+void http_free(struct http *http); /* accepts NULL */
 
 /* Call http_run() when the descriptor is readable, or after the timeout, which may be -1. */
 int http_get_fd(const struct http *http);

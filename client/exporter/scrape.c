@@ -35,6 +35,8 @@ struct scraper *scraper_new(const char *socket)
 
 void scraper_free(struct scraper *scraper)
 {
+	if (!scraper)
+		return;
 	gpuinfo_client_close(scraper->client);
 	metrics_collector_free(scraper->collector);
 	free(scraper);

@@ -1,8 +1,7 @@
 #include "proto/method/method.h"
 #include "proto/rocm/view.h"
-#include "proto/wire/params.h"
-
 #include "proto/util/json.h"
+#include "proto/wire/params.h"
 
 #include <errno.h>
 

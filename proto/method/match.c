@@ -2,7 +2,6 @@
 #include "proto/method/method.h"
 #include "proto/rocm/cure.h"
 #include "proto/rocm/target-list.h"
-
 #include "proto/util/json.h"
 
 static enum verdict judge(const struct view *view, const struct view_gpu *gpu, json_t *members,

@@ -3,11 +3,10 @@
 #include "proto/model/problem.h"
 #include "proto/model/where.h"
 #include "proto/rocm/view.h"
-#include "proto/wire/params.h"
-#include "proto/wire/protocol.h"
-
 #include "proto/util/alloc.h"
 #include "proto/util/json.h"
+#include "proto/wire/params.h"
+#include "proto/wire/protocol.h"
 
 #include <sys/param.h>
 

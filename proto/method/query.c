@@ -1,10 +1,9 @@
 #include "proto/method/method.h"
 #include "proto/model/selection.h"
 #include "proto/model/where.h"
-#include "proto/wire/params.h"
-
 #include "proto/util/json.h"
 #include "proto/util/text.h"
+#include "proto/wire/params.h"
 
 #include <errno.h>
 

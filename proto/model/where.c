@@ -23,7 +23,7 @@ struct number {
 	uint64_t whole;
 };
 
-struct value {
+struct operand {
 	const char *text;
 	size_t len;
 	struct number number;
@@ -45,7 +45,7 @@ static const struct {
 	{ "=", EQUAL },	 { "<", LESS },	  { ">", GREATER },
 };
 
-static struct value trimmed(const char *text, size_t len)
+static struct operand trimmed(const char *text, size_t len)
 {
 	while (len && isspace((unsigned char)*text))
 		text++, len--;
@@ -53,7 +53,7 @@ static struct value trimmed(const char *text, size_t len)
 		len--;
 	if (len >= 2 && (*text == '"' || *text == '\'') && text[len - 1] == *text)
 		text++, len -= 2;
-	return (struct value){ .text = text, .len = len };
+	return (struct operand){ .text = text, .len = len };
 }
 
 static struct number whole_number(uint64_t whole)
@@ -100,7 +100,8 @@ static bool parse_number(const struct field *field, const char *text, struct num
 	       !strcasecmp(end + 1, "ib");
 }
 
-static int add_value(struct where *where, struct term *term, struct value value, struct error *err)
+static int add_value(struct where *where, struct term *term, struct operand value,
+		     struct error *err)
 {
 	const struct field *leaf = term->leaf;
 	char text[VALUE_BYTES_MAX + 1];
@@ -127,7 +128,7 @@ static int parse_values(struct where *where, struct term *term, const char *text
 	size_t len = strlen(text);
 	int r = 0;
 
-	term->first_value = term->end_value = where->values.len / sizeof(struct value);
+	term->first_value = term->end_value = where->values.len / sizeof(struct operand);
 	if (strchr(text, ',') && term->outcomes != EQUAL)
 		return error_set(err, -EINVAL, "only = and != take a list of values");
 	/* Some values, like a list of CPUs, hold commas themselves. */
@@ -162,7 +163,7 @@ static int parse_term(struct where *where, const char *text, struct term *term, 
 {
 	size_t name_len = strcspn(text, "=!<>");
 	const char *values = parse_operator(text + name_len, term);
-	struct value name = trimmed(text, name_len);
+	struct operand name = trimmed(text, name_len);
 	int r;
 
 	if (!values || !name.len)
@@ -226,7 +227,7 @@ static unsigned int gfx_rank(struct gfx_version version)
 }
 
 /* Text is ordered as versions are, with gfx90a between gfx908 and gfx942. */
-static unsigned int order_text(const char *actual, const struct value *value)
+static unsigned int order_text(const char *actual, const struct operand *value)
 {
 	char wanted[VALUE_BYTES_MAX + 1] = "", lowered[VALUE_BYTES_MAX + 1] = "";
 	struct gfx_version a, b;
@@ -252,7 +253,7 @@ static struct number number_of(const json_t *actual)
 						    : json_is_true(actual));
 }
 
-static bool scalar_fits(const struct term *term, const struct value *values, const json_t *actual)
+static bool scalar_fits(const struct term *term, const struct operand *values, const json_t *actual)
 {
 	const char *text = term->leaf->type == TYPE_TEXT ? json_string_value(actual) : NULL;
 	struct number number = text ? whole_number(0) : number_of(actual);
@@ -267,7 +268,7 @@ static bool scalar_fits(const struct term *term, const struct value *values, con
 	return false;
 }
 
-static bool any_fits(const struct term *term, const struct value *values, const json_t *actual)
+static bool any_fits(const struct term *term, const struct operand *values, const json_t *actual)
 {
 	const json_t *item;
 	size_t i;
@@ -306,7 +307,7 @@ bool where_uses_extra(const struct where *where)
 bool where_holds(const struct where *where, const struct gpu_values *gpu)
 {
 	const struct term *terms = (const struct term *)where->terms.data;
-	const struct value *values = (const struct value *)where->values.data;
+	const struct operand *values = (const struct operand *)where->values.data;
 
 	for (size_t i = 0; i < where->terms.len / sizeof(*terms); i++) {
 		const struct term *term = &terms[i];

@@ -155,8 +155,7 @@ static int replace_existing(const char *path, const struct stat *old, const char
 	if (old->st_nlink > 1 || getxattr(path, "system.posix_acl_access", NULL, 0) > 0)
 		return overwrite(path, bytes, len);
 	r = write_and_rename(path, old, bytes, len);
-	/* We may not give a file to that owner or write to that folder, or the file is a mount
-	 * point. */
+	/* We may not give it that owner or write to its folder, or the file is a mount point. */
 	if (r == -EPERM || r == -EACCES || r == -EROFS || r == -EBUSY)
 		return overwrite(path, bytes, len);
 	return r;

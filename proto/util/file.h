@@ -1,5 +1,4 @@
-/* Writing files so that nothing is lost. These return 0 or a negative errno, unless they say more.
- */
+/* Writing files so that nothing is lost. Unless they say more, these return 0 or -errno. */
 #pragma once
 
 #include <stddef.h>

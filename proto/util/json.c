@@ -87,8 +87,7 @@ static void add_with_jansson(struct buffer *out, const json_t *value)
 	json_dump_callback(value, on_dump, out, JSON_ENCODE_ANY);
 }
 
-/* jansson would write 0.1 as 0.10000000000000001, so a short form is used if it reads back right.
- */
+/* jansson writes 0.1 as 0.10000000000000001, so a short form is used if it reads back right. */
 static void add_real(struct buffer *out, const json_t *real)
 {
 	double value = json_real_value(real);
