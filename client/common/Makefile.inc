@@ -18,6 +18,7 @@ libcli_a_SOURCES = \
 	client/common/status-columns.c client/common/status-columns.h \
 	client/common/table.c client/common/table.h \
 	client/common/value.c client/common/value.h \
-	client/common/verdicts.c client/common/verdicts.h
+	client/common/verdicts.c client/common/verdicts.h \
+	client/common/whole-node.c client/common/whole-node.h
 
 CLI_LIBS = libcli.a libclient.la $(PROTO_LIBS) $(SMARTCOLS_LIBS)

@@ -59,23 +59,29 @@ void csv_add_headings(struct buffer *out, const char *keys)
 		buffer_printf(out, "%s\n", keys);
 }
 
+void csv_add_object(struct buffer *out, const json_t *object, const char *keys,
+		    const json_t *constants)
+{
+	struct buffer cell = { 0 };
+	const char *key;
+	size_t len;
+
+	while ((key = text_next_word(&keys, ",", &len))) {
+		cell.len = 0;
+		value_add_at(&cell, json_object_getn(constants, key, len) ? constants : object, key,
+			     len);
+		csv_add(out, buffer_text(&cell));
+	}
+	csv_end_row(out);
+	buffer_free(&cell);
+}
+
 void csv_add_objects(struct buffer *out, const json_t *objects, const char *keys,
 		     const json_t *constants)
 {
-	struct buffer cell = { 0 };
 	const json_t *object;
-	const char *key;
-	size_t len, i;
+	size_t i;
 
-	json_array_foreach(objects, i, object) {
-		for (const char *cursor = keys; (key = text_next_word(&cursor, ",", &len));) {
-			cell.len = 0;
-			value_add_at(&cell,
-				     json_object_getn(constants, key, len) ? constants : object,
-				     key, len);
-			csv_add(out, buffer_text(&cell));
-		}
-		csv_end_row(out);
-	}
-	buffer_free(&cell);
+	json_array_foreach(objects, i, object)
+		csv_add_object(out, object, keys, constants);
 }

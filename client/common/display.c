@@ -69,9 +69,13 @@ static void add_rows(struct cli *cli, const struct display *display, const json_
 		     const json_t *constants)
 {
 	const char *list = display->list ? display->list : "gpus";
-	json_t *rows =
-		display->rows ? display->rows(result) : json_incref(json_object_get(result, list));
+	json_t *rows;
 
+	if (display->print_csv) {
+		display->print_csv(cli, result, json_get_text(constants, "hostname"));
+		return;
+	}
+	rows = display->rows ? display->rows(result) : json_incref(json_object_get(result, list));
 	csv_add_objects(&cli->out, rows, display->columns, constants);
 	json_decref(rows);
 	cli_flush_some(cli);
@@ -93,15 +97,21 @@ void display_result(struct cli *cli, const struct display *display, const json_t
 		display_note(cli, "%s", reason);
 }
 
-static void add_group_as_text(struct cli *cli, const struct display *display, const json_t *group)
+void display_add_hosts(struct buffer *out, const json_t *group)
 {
 	const json_t *hostnames = json_object_get(group, "hostnames");
+
+	hostlist_add(out, hostnames, HOSTLIST_FOLD_ALL);
+	if (json_array_size(hostnames) > 1)
+		buffer_printf(out, " (%zu hosts)", json_array_size(hostnames));
+}
+
+static void add_group_as_text(struct cli *cli, const struct display *display, const json_t *group)
+{
 	const char *error = json_get_text(group, "error");
 
 	if (cli->many_hosts) {
-		hostlist_add(&cli->out, hostnames, HOSTLIST_FOLD_ALL);
-		if (json_array_size(hostnames) > 1)
-			buffer_printf(&cli->out, " (%zu hosts)", json_array_size(hostnames));
+		display_add_hosts(&cli->out, group);
 		buffer_puts(&cli->out, ":\n");
 	}
 	if (error)

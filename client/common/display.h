@@ -12,13 +12,14 @@ struct display {
 	/* print() gives the result's "reason" itself. Otherwise that is added as a note. */
 	bool prints_reason;
 
-	/* The keys of the CSV columns; see csv_add_objects(). A group's rows also have "hostname".
-	 */
+	/* The keys of the CSV columns; see csv_add_object(). A group's also have "hostname". */
 	const char *columns;
 	/* The member of the result that holds the rows; "gpus" if this is NULL. */
 	const char *list;
 	/* Or else a function that returns them as a new array. */
 	json_t *(*rows)(const json_t *result);
+	/* Or else one that prints them, each after @hostname unless that is NULL. */
+	void (*print_csv)(struct cli *cli, const json_t *result, const char *hostname);
 	const json_t *constants; /* or NULL */
 };
 
@@ -32,6 +33,9 @@ void display_result(struct cli *cli, const struct display *display, const json_t
  */
 void display_groups(struct cli *cli, const struct display *display,
 		    const struct host_groups *groups);
+
+/* Adds the "hostnames" of @group, as in "node[1-4] (4 hosts)". */
+void display_add_hosts(struct buffer *out, const json_t *group);
 
 /* A remark beside the result: on standard error, or under the hosts' names if there are many. */
 void display_note(struct cli *cli, const char *format, ...) PRINTF(2);

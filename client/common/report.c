@@ -71,6 +71,8 @@ static int on_answer(struct cli *cli, const struct answer *answer, void *data)
 		return gather_failure(run, answer);
 	if (answer->code < 0)
 		return cli_fail(answer->code, &answer->error);
+	if (report->trim && !cli->json)
+		report->trim(answer->result);
 	if (cli->many_hosts || (cli->json && report->gives_verdicts))
 		return gather_result(cli, run, answer);
 	if (cli->csv)

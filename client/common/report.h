@@ -7,11 +7,16 @@ struct report {
 	const char *method;
 	/* Returns the exit code for a result. If this is NULL, any result is a yes. */
 	int (*judge)(const json_t *result);
+	/*
+	 * If this is set, it takes out of a result what text and CSV do not show. It may replace
+	 * the members, but they can be shared with an inventory.
+	 */
+	void (*trim)(json_t *result);
 	struct display display;
 
-	bool gives_verdicts; /* each host has a "verdict", and --json lists the hosts even for one
-			      */
-	bool any_host;	     /* one host's yes is enough */
+	/* Each host has a "verdict", and --json lists the hosts even if there is only one. */
+	bool gives_verdicts;
+	bool any_host; /* one host's yes is enough */
 };
 
 /* Takes the reference of @params, which may be NULL. Returns the exit code. */

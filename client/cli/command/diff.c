@@ -1,9 +1,10 @@
 #include "client/cli/commands.h"
 #include "client/common/csv.h"
-#include "client/common/hostlist.h"
+#include "client/common/display.h"
 #include "client/common/saved.h"
 #include "client/common/source.h"
 #include "client/common/value.h"
+#include "client/common/whole-node.h"
 #include "proto/model/compare-ignored.h"
 #include "proto/model/compare.h"
 #include "proto/util/json.h"
@@ -37,7 +38,8 @@ static bool on_baseline(struct inventory *inventory, bool last, void *data)
 
 	if (!last)
 		on_baseline_error(baseline_path, "it holds more than one host", baseline);
-	else if (inventory_require_known(inventory, &err) < 0)
+	else if (inventory_require_known(inventory, &err) < 0 ||
+		 whole_node_require(inventory, &err) < 0)
 		on_baseline_error(baseline_path, err.message, baseline);
 	else
 		baseline->inventory = inventory_ref(inventory);
@@ -53,11 +55,16 @@ static void read_baseline(struct baseline *baseline)
 	json_decref(paths);
 }
 
-/* Until its probe has run, a node lacks most fields, and so would seem to be like any other. */
+/* Unknown values are no differences, so a node that lacks most would seem to be like any other. */
 static int on_host(struct cli *cli UNUSED, struct inventory *inventory, void *data)
 {
-	if (inventory_is_pending(inventory)) {
-		log_error("cannot compare %s: a probe is due; ask it again", inventory->hostname);
+	struct error err;
+	int r = inventory_is_pending(inventory)
+			? error_set(&err, -ENODATA, "a probe is due; ask it again")
+			: whole_node_require(inventory, &err);
+
+	if (r < 0) {
+		log_error("cannot compare %s: %s", inventory->hostname, err.message);
 		return EXIT_UNKNOWN;
 	}
 	comparison_add(data, inventory);
@@ -70,15 +77,6 @@ static void add_value(struct buffer *out, const json_t *value)
 		buffer_puts(out, "none");
 	else
 		value_add_plain(out, value);
-}
-
-static void add_hosts(struct buffer *out, const json_t *owner)
-{
-	const json_t *hostnames = json_object_get(owner, "hostnames");
-
-	hostlist_add(out, hostnames, HOSTLIST_FOLD_ALL);
-	if (json_array_size(hostnames) > 1)
-		buffer_printf(out, " (%zu hosts)", json_array_size(hostnames));
 }
 
 /* Prints @line, and empties it. */
@@ -102,7 +100,7 @@ static void print_difference(struct cli *cli, const json_t *difference, struct b
 		const json_t *gpus = json_object_get(outlier, "gpus");
 
 		buffer_puts(line, "    ");
-		add_hosts(line, outlier);
+		display_add_hosts(line, outlier);
 		if (gpus) {
 			buffer_puts(line, json_array_size(gpus) > 1 ? " GPUs " : " GPU ");
 			buffer_add_json_ranges(line, gpus);
@@ -121,7 +119,7 @@ static void print_kind(struct cli *cli, const json_t *kind, const json_t *differ
 	const json_t *difference;
 	size_t i, count = 0;
 
-	add_hosts(&line, kind);
+	display_add_hosts(&line, kind);
 	buffer_printf(&line, "%s%s%s%s", baseline_path ? " against " : ": ", product ? product : "",
 		      product ? ", " : "", name);
 	print_line(cli, &line);
@@ -141,15 +139,14 @@ static void print_rows(struct cli *cli, const json_t *difference)
 	size_t i, j;
 
 	json_array_foreach(outliers, i, outlier) {
-		json_t *rows = json_array(), *constants = json_copy(outlier);
+		json_t *row = json_copy(outlier);
 
-		json_object_update(constants, (json_t *)difference);
-		json_array_foreach(json_object_get(outlier, "hostnames"), j, hostname)
-			json_array_append_new(rows, json_pack("{sO}", "hostname", hostname));
-		csv_add_objects(&cli->out, rows, COLUMNS, constants);
+		json_array_foreach(json_object_get(outlier, "hostnames"), j, hostname) {
+			json_object_set(row, "hostname", hostname);
+			csv_add_object(&cli->out, row, COLUMNS, difference);
+		}
 		cli_flush_some(cli);
-		json_decref(rows);
-		json_decref(constants);
+		json_decref(row);
 	}
 }
 

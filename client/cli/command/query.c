@@ -7,14 +7,34 @@
 #include "proto/model/inventory.h"
 #include "proto/model/problem.h"
 #include "proto/util/json.h"
+#include "proto/util/text.h"
 
-#define COMMON_FIELDS                                                                              \
+#define TABLE_FIELDS                                                                               \
 	"index,usable,name,product_name,vram_gib,compute_units,pci_address,partition,numa_node"
-#define TABLE_FIELDS COMMON_FIELDS ",unusable_reason"
-#define CSV_FIELDS COMMON_FIELDS ",target_id,uuid,render_node,vram_bytes"
+#define CSV_FIELDS TABLE_FIELDS ",target_id,uuid,render_node,vram_bytes"
 
 static struct filter filter;
 static bool show_long, show_agents;
+
+/* gpu_is_hidden() reads these, so they are asked for even if --fields does not name them. */
+static const char *const hiding_fields[] = { "unusable_reason", "pci_address" };
+
+static void leave_out_hidden_gpus(json_t *result)
+{
+	json_t *shown = json_array(), *gpu;
+	size_t i;
+
+	json_array_foreach(json_object_get(result, "gpus"), i, gpu) {
+		if (gpu_is_hidden(gpu))
+			continue;
+		gpu = json_copy(gpu);
+		array_foreach(key, hiding_fields)
+			if (filter.fields && !text_has_word(buffer_text(&filter.keys), ",", *key))
+				json_object_del(gpu, *key);
+		json_array_append_new(shown, gpu);
+	}
+	json_put(result, "gpus", shown);
+}
 
 static const char *note_on(const json_t *gpu)
 {
@@ -39,8 +59,6 @@ static void print_gpus(struct cli *cli, const json_t *gpus)
 	table_add_column(table, "NUMA", COLUMN_NUMBER | COLUMN_OPTIONAL);
 	table_add_column(table, "NOTE", COLUMN_OPTIONAL);
 	json_array_foreach(gpus, i, gpu) {
-		if (gpu_is_hidden(gpu))
-			continue;
 		table_add_json(table, json_object_get(gpu, "index"));
 		table_add_json(table, json_object_get(gpu, "name"));
 		table_add_json(table, json_object_get(gpu, "product_name"));
@@ -115,11 +133,28 @@ static void print(struct cli *cli, const json_t *result)
 		display_note(cli, "%s", display_format_problem(problem, &line));
 }
 
+/* Parsing is most of the time, so text and CSV ask for no more than they show. */
+static void choose_fields(const struct cli *cli, json_t *params)
+{
+	const char *shown = cli->csv ? CSV_FIELDS : TABLE_FIELDS;
+	json_t *fields;
+
+	if (filter.fields)
+		shown = buffer_text(&filter.keys);
+	else if (show_long && !cli->csv)
+		return;
+	fields = json_pack("[s]", shown);
+	array_foreach(key, hiding_fields)
+		json_array_append_new(fields, json_string(*key));
+	json_put(params, "fields", fields);
+}
+
 static int run(struct cli *cli)
 {
 	struct report report = {
 		.method = "query",
 		.judge = filter.where ? report_judge_gpus : NULL,
+		.trim = leave_out_hidden_gpus,
 		.display = { print, .columns = CSV_FIELDS },
 		.any_host = true,
 	};
@@ -134,9 +169,8 @@ static int run(struct cli *cli)
 		return cli_fail(r, &err);
 	if (filter.fields)
 		report.display.columns = buffer_text(&filter.keys);
-	/* Parsing is most of the time, so ask for no more than will be shown. */
-	if (!cli->json && !filter.fields && (cli->csv || !show_long))
-		json_put(params, "fields", json_string(cli->csv ? CSV_FIELDS : TABLE_FIELDS));
+	if (!cli->json)
+		choose_fields(cli, params);
 	if (show_agents)
 		json_put(params, "include", json_pack("[sss]", "problems", "cpus", "other_agents"));
 	else if (!cli->json)

@@ -1,11 +1,12 @@
 #include "client/cli/commands.h"
+#include "client/common/csv.h"
 #include "client/common/report.h"
 #include "client/common/table.h"
 #include "proto/util/json.h"
 
-/* Up to this many GPUs, each peer gets a column. More fit in 80 columns only as one character each.
- */
+/* Up to this many peers get a column each. More fit in 80 columns only as a character each. */
 #define SPACED_GPUS_MAX 12
+#define KIND_COLUMNS "type,weight,bandwidth_mb_s"
 
 static const char *matrix_row(const json_t *result, size_t index)
 {
@@ -20,6 +21,64 @@ static const json_t *link_kinds(const json_t *result)
 	return json_object_get(json_object_get(result, "links"), "kinds");
 }
 
+static uint64_t index_at(const json_t *gpus, size_t position)
+{
+	return (uint64_t)json_get_int(json_array_get(gpus, position), "index", 0);
+}
+
+/* Of a GPU that a device cgroup hides, the result has only the index. */
+static bool is_described(const json_t *gpu)
+{
+	return json_object_size(gpu) > 1;
+}
+
+/* The links of @result, without the rows and columns of the GPUs that are not described. */
+static json_t *select_links(const json_t *result)
+{
+	const json_t *gpus = json_object_get(result, "gpus"), *gpu;
+	json_t *matrix = json_array();
+	struct buffer kept = { 0 };
+	size_t i;
+
+	json_array_foreach(gpus, i, gpu) {
+		const char *row = matrix_row(result, i);
+
+		kept.len = 0;
+		for (size_t peer = 0; row && row[peer]; peer++)
+			if (is_described(json_array_get(gpus, peer)))
+				buffer_putc(&kept, row[peer]);
+		if (is_described(gpu))
+			json_array_append_new(matrix, json_text(buffer_text(&kept)));
+	}
+	buffer_free(&kept);
+	return json_pack("{sO* so}", "kinds", link_kinds(result), "matrix", matrix);
+}
+
+static void leave_out_undescribed_gpus(json_t *result)
+{
+	json_t *shown = json_array(), *left_out = json_array(), *gpu;
+	struct buffer reason = { 0 };
+	size_t i;
+
+	json_array_foreach(json_object_get(result, "gpus"), i, gpu) {
+		if (is_described(gpu))
+			json_array_append(shown, gpu);
+		else
+			json_array_append(left_out, json_object_get(gpu, "index"));
+	}
+	if (json_array_size(left_out)) {
+		buffer_puts(&reason,
+			    "left out, since the driver does not describe them here: GPUs ");
+		buffer_add_json_ranges(&reason, left_out);
+		buffer_puts(&reason, "; 'gpuinfo-cli query' says why");
+		json_put(result, "reason", json_string(buffer_text(&reason)));
+		json_put(result, "links", select_links(result));
+	}
+	json_put(result, "gpus", shown);
+	json_decref(left_out);
+	buffer_free(&reason);
+}
+
 /* Hive ids are 64-bit numbers, so each hive shows as its first GPU. */
 static void add_hive(struct table *table, const json_t *gpus, const json_t *gpu)
 {
@@ -29,18 +88,21 @@ static void add_hive(struct table *table, const json_t *gpus, const json_t *gpu)
 	while (hive && !json_is(json_array_get(gpus, first), "xgmi_hive", hive))
 		first++;
 	if (hive)
-		table_add_uint(table, first);
+		table_add_uint(table, index_at(gpus, first));
 	else
 		table_add(table, NULL);
 }
 
-static void add_columns(struct table *table, size_t count)
+static void add_columns(struct table *table, const json_t *gpus)
 {
+	size_t count = json_array_size(gpus);
 	struct buffer heading = { 0 };
 
 	table_add_column(table, "GPU", COLUMN_NUMBER);
 	for (size_t i = 0; i < count; i++) {
-		buffer_add_uint(&heading, count > SPACED_GPUS_MAX ? i % 10 : i);
+		uint64_t index = index_at(gpus, i);
+
+		buffer_add_uint(&heading, count > SPACED_GPUS_MAX ? index % 10 : index);
 		if (count <= SPACED_GPUS_MAX || i == count - 1) {
 			table_add_column(table, buffer_text(&heading), COLUMN_NUMBER);
 			heading.len = 0;
@@ -80,11 +142,12 @@ static void print(struct cli *cli, const json_t *result)
 	struct table *table;
 
 	if (!count) {
-		display_note(cli, "the node has no GPU");
+		if (!json_object_get(result, "reason"))
+			display_note(cli, "the node has no GPU");
 		return;
 	}
 	table = table_new();
-	add_columns(table, count);
+	add_columns(table, gpus);
 	json_array_foreach(gpus, i, gpu) {
 		const char *row = matrix_row(result, i);
 
@@ -103,34 +166,45 @@ static void print(struct cli *cli, const json_t *result)
 		print_legend(cli, link_kinds(result));
 }
 
-static json_t *list_links(const json_t *result)
+/* There is a row for each pair of GPUs, so the cells of each kind of link are made only once. */
+static void print_csv(struct cli *cli, const json_t *result, const char *hostname)
 {
-	json_t *by_symbol[256] = { 0 }, *links = json_array(), *kind;
+	const json_t *gpus = json_object_get(result, "gpus"), *kind;
+	struct buffer cells_by_symbol[UCHAR_MAX + 1] = { 0 };
 	const char *row;
 	size_t i;
 
-	json_array_foreach(link_kinds(result), i, kind)
-		if (json_get_text(kind, "symbol"))
-			by_symbol[(unsigned char)*json_get_text(kind, "symbol")] = kind;
-	for (int from = 0; (row = matrix_row(result, (size_t)from)); from++)
-		for (int to = 0; row[to]; to++) {
-			json_t *link = json_copy(by_symbol[(unsigned char)row[to]]);
+	json_array_foreach(link_kinds(result), i, kind) {
+		const char *symbol = json_get_text(kind, "symbol");
 
-			if (!link)
+		if (symbol && !cells_by_symbol[(unsigned char)*symbol].len)
+			csv_add_object(&cells_by_symbol[(unsigned char)*symbol], kind, KIND_COLUMNS,
+				       NULL);
+	}
+	for (size_t from = 0; (row = matrix_row(result, from)); from++) {
+		for (size_t to = 0; row[to]; to++) {
+			const struct buffer *cells = &cells_by_symbol[(unsigned char)row[to]];
+
+			if (!cells->len)
 				continue;
-			json_put(link, "from", json_integer(from));
-			json_put(link, "to", json_integer(to));
-			json_array_append_new(links, link);
+			if (hostname)
+				csv_add(&cli->out, hostname);
+			csv_add_uint(&cli->out, index_at(gpus, from));
+			csv_add_uint(&cli->out, index_at(gpus, to));
+			buffer_add(&cli->out, cells->data, cells->len);
 		}
-	return links;
+		cli_flush_some(cli);
+	}
+	array_foreach(cells, cells_by_symbol)
+		buffer_free(cells);
 }
 
 static int run(struct cli *cli)
 {
 	static const struct report report = {
 		.method = "topology",
-		.display = { print, .columns = "from,to,type,weight,bandwidth_mb_s",
-			     .rows = list_links },
+		.trim = leave_out_undescribed_gpus,
+		.display = { print, .columns = "from,to," KIND_COLUMNS, .print_csv = print_csv },
 	};
 
 	return report_run(cli, &report, NULL);

@@ -1,5 +1,6 @@
 #include "client/cli/export/slurm-devices.h"
 
+#include "client/common/whole-node.h"
 #include "proto/model/problem.h"
 #include "proto/util/alloc.h"
 #include "proto/util/json.h"
@@ -152,8 +153,10 @@ int slurm_devices_list(const struct format_input *input, struct slurm_devices *o
 		       struct error *err)
 {
 	struct slurm_devices devices;
-	int r = count_offered(input, &devices.count, err);
+	int r = whole_node_require(input->inventory, err);
 
+	if (r == 0)
+		r = count_offered(input, &devices.count, err);
 	if (r < 0)
 		return r;
 	devices.items = xcalloc(devices.count, sizeof(*devices.items));
