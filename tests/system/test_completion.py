@@ -44,6 +44,10 @@ def complete(typed, folder=None):
         ("query --where name=gf", ""),
         ("query --where name=", ""),
         ("query --fields index,name,uu", "index,name,uuid"),
+        ("query --where driver.v", "driver.version"),
+        ("status --fields index,hostn", "index,hostname"),
+        ("pick --where runtime.rocm", "runtime.rocm_release"),
+        ("diff --ignore vbios,physical_g", "vbios,physical_gpus"),
         ("query --where busy_p", ""),
         ("pick --where busy_p", "busy_percent"),
         ("ev", "events"),
@@ -70,10 +74,19 @@ def test_files(tmp_path, typed):
     assert complete(typed, tmp_path) == {"a.out"}
 
 
-@pytest.mark.parametrize("command, field_set", [("query", "gpu"), ("status", "status")])
-def test_every_field_is_offered(command, field_set):
-    rows = csv.DictReader(cli("fields", "--csv", field_set).stdout.splitlines())
-    assert complete(f"{command} --fields ") == {row["field"] for row in rows}
+@pytest.mark.parametrize(
+    "command, sets", [("query", "gpu inventory"), ("status", "gpu inventory status")]
+)
+def test_the_fields_offered_are_those_that_are_taken(tmp_path, command, sets):
+    def status(*fields):
+        options = f"--fields={','.join(fields)}", "--socket", tmp_path / "none"
+        return cli(command, *options, status=None).returncode
+
+    tables = (cli("fields", "--csv", name).stdout.splitlines() for name in sets.split())
+    listed = {row["field"] for table in tables for row in csv.DictReader(table)}
+    offered = complete(f"{command} --fields ")
+    assert offered <= listed and status(*offered) == 3
+    assert {status(field) for field in listed - offered} == {2}
 
 
 def test_the_listed_values_are_the_programs_own():
