@@ -16,6 +16,7 @@ libcli_a_SOURCES = \
 	client/common/saved-stream.c client/common/saved-stream.h \
 	client/common/source.c client/common/source.h \
 	client/common/status-columns.c client/common/status-columns.h \
+	client/common/string-set.c client/common/string-set.h \
 	client/common/table.c client/common/table.h \
 	client/common/value.c client/common/value.h \
 	client/common/verdicts.c client/common/verdicts.h \

@@ -1,8 +1,8 @@
 #include "client/common/gathered.h"
 
 #include "client/common/saved-stream.h"
+#include "client/common/string-set.h"
 #include "proto/util/alloc.h"
-#include "proto/util/json.h"
 #include "proto/util/text.h"
 
 #include <stdlib.h>
@@ -23,8 +23,8 @@ struct host {
 
 struct gathered {
 	const struct gathered_handler *handler;
-	json_t *positions;   /* in @hosts, by name */
-	struct buffer hosts; /* of struct host */
+	struct string_set names;
+	struct buffer hosts; /* a struct host for each of those */
 	/* The host whose heading came last; "" after one of ansible's remarks; or NULL. */
 	char *section;
 	enum {
@@ -57,7 +57,7 @@ static size_t find_end(struct span span, const char *text)
 	return found ? (size_t)(found - span.text) + strlen(text) : 0;
 }
 
-static struct host *host_at(const struct gathered *gathered, json_int_t position)
+static struct host *host_at(const struct gathered *gathered, size_t position)
 {
 	return (struct host *)gathered->hosts.data + position;
 }
@@ -65,13 +65,10 @@ static struct host *host_at(const struct gathered *gathered, json_int_t position
 /* The result is valid until the next call. */
 static struct host *find_host(struct gathered *gathered, const char *name)
 {
-	json_int_t count = (json_int_t)json_object_size(gathered->positions);
-	json_int_t position = json_get_int(gathered->positions, name, count);
+	size_t position;
 
-	if (position == count) {
-		json_object_set_new_nocheck(gathered->positions, name, json_integer(count));
+	if (string_set_add(&gathered->names, name, strlen(name), &position))
 		buffer_add(&gathered->hosts, &(struct host){ 0 }, sizeof(struct host));
-	}
 	return host_at(gathered, position);
 }
 
@@ -221,7 +218,7 @@ static bool read_labelled(struct gathered *gathered, struct span line, size_t la
 		read_notice(gathered, label, rest);
 	/* Under a heading, what looks like a label is more likely the start of a message. */
 	else if (!gathered->section || starts_with(rest, "{") ||
-		 json_object_get(gathered->positions, label))
+		 string_set_has(&gathered->names, label))
 		read_piece(gathered, label, rest);
 	else
 		taken = false;
@@ -274,18 +271,17 @@ struct gathered *gathered_new(const struct gathered_handler *handler)
 {
 	struct gathered *gathered = xmalloc(sizeof(*gathered));
 
-	*gathered = (struct gathered){ .handler = handler, .positions = json_object() };
+	*gathered = (struct gathered){ .handler = handler };
 	return gathered;
 }
 
 void gathered_finish(struct gathered *gathered)
 {
 	struct error cause;
-	json_t *position;
-	const char *name;
 
-	json_object_foreach(gathered->positions, name, position) {
-		struct host *host = host_at(gathered, json_integer_value(position));
+	for (size_t i = 0; i < string_set_count(&gathered->names); i++) {
+		const char *name = string_set_get(&gathered->names, i, NULL);
+		struct host *host = host_at(gathered, i);
 
 		if (host->depth)
 			end_document(gathered, name, host);
@@ -299,11 +295,11 @@ void gathered_finish(struct gathered *gathered)
 
 void gathered_free(struct gathered *gathered)
 {
-	for (size_t i = 0; i < json_object_size(gathered->positions); i++) {
-		buffer_free(&host_at(gathered, (json_int_t)i)->document);
-		free(host_at(gathered, (json_int_t)i)->message);
+	for (size_t i = 0; i < string_set_count(&gathered->names); i++) {
+		buffer_free(&host_at(gathered, i)->document);
+		free(host_at(gathered, i)->message);
 	}
-	json_decref(gathered->positions);
+	string_set_free(&gathered->names);
 	buffer_free(&gathered->hosts);
 	free(gathered->section);
 	free(gathered);

@@ -1,35 +1,31 @@
 #include "client/common/host-groups.h"
 
+#include "client/common/string-set.h"
 #include "proto/util/alloc.h"
 #include "proto/util/json-tree.h"
 #include "proto/util/json.h"
 
 #include <stdlib.h>
 
+/* Shorter pieces leave less text that differs, and need more numbers to list them. */
+#define COMMAS_IN_PIECE 8
+
 /*
- * An answer is stored as its members in compact JSON, each after a comma. That makes it a key for
- * the hash table, and takes far less memory than the value when thousands of hosts all differ.
+ * An answer is stored as its members in compact JSON, each after a comma. That text is cut into
+ * pieces and each different piece is kept once, because thousands of hosts may have long answers
+ * that differ in little but their UUIDs.
  */
-struct group {
-	const char *members; /* its key in @positions */
-	json_t *hostnames;
-};
-
 struct host_groups {
-	json_t *positions;
-	struct buffer list; /* of struct group */
+	struct string_set pieces;
+	struct string_set answers; /* each is the numbers of its pieces, as uint32_t */
+	json_t *hostnames;	   /* an array of them for each answer */
 };
-
-static struct group *group_at(const struct host_groups *groups, size_t position)
-{
-	return (struct group *)groups->list.data + position;
-}
 
 struct host_groups *host_groups_new(void)
 {
 	struct host_groups *groups = xcalloc(1, sizeof(*groups));
 
-	groups->positions = json_object();
+	groups->hostnames = json_array();
 	return groups;
 }
 
@@ -37,67 +33,79 @@ void host_groups_free(struct host_groups *groups)
 {
 	if (!groups)
 		return;
-	for (size_t i = 0; i < host_groups_count(groups); i++)
-		json_decref(group_at(groups, i)->hostnames);
-	json_decref(groups->positions);
-	buffer_free(&groups->list);
+	string_set_free(&groups->pieces);
+	string_set_free(&groups->answers);
+	json_decref(groups->hostnames);
 	free(groups);
 }
 
 size_t host_groups_count(const struct host_groups *groups)
 {
-	return groups->list.len / sizeof(struct group);
+	return string_set_count(&groups->answers);
 }
 
-static size_t find_or_add_group(struct host_groups *groups, const char *members)
+static void add_members(struct buffer *out, const json_t *answer)
 {
-	json_int_t count = (json_int_t)host_groups_count(groups);
-	json_int_t position = json_get_int(groups->positions, members, count);
-	struct group group;
-
-	if (position == count) {
-		json_object_set_new_nocheck(groups->positions, members, json_integer(position));
-		group.members =
-			json_object_iter_key(json_object_iter_at(groups->positions, members));
-		group.hostnames = json_array();
-		buffer_add(&groups->list, &group, sizeof(group));
-	}
-	return (size_t)position;
-}
-
-size_t host_groups_add(struct host_groups *groups, const char *hostname, const json_t *answer)
-{
-	struct buffer text = { 0 };
 	const char *key;
-	size_t position;
 	json_t *value;
 
 	json_object_foreach((json_t *)answer, key, value) {
 		if (!strcmp(key, "hostnames"))
 			continue;
-		buffer_putc(&text, ',');
-		buffer_add_json_string(&text, key, strlen(key));
-		buffer_putc(&text, ':');
-		buffer_add_json(&text, value);
+		buffer_putc(out, ',');
+		buffer_add_json_string(out, key, strlen(key));
+		buffer_putc(out, ':');
+		buffer_add_json(out, value);
 	}
-	position = find_or_add_group(groups, buffer_text(&text));
-	buffer_free(&text);
+}
+
+static void add_piece_numbers(struct buffer *out, struct string_set *pieces, const char *text)
+{
+	while (*text) {
+		const char *end = text;
+		size_t number;
+
+		for (int commas = 0; *end && commas < COMMAS_IN_PIECE; commas++)
+			end = strchrnul(end + 1, ',');
+		string_set_add(pieces, text, (size_t)(end - text), &number);
+		buffer_add(out, &(uint32_t){ (uint32_t)number }, sizeof(uint32_t));
+		text = end;
+	}
+}
+
+size_t host_groups_add(struct host_groups *groups, const char *hostname, const json_t *answer)
+{
+	struct buffer text = { 0 }, numbers = { 0 };
+	size_t position;
+
+	add_members(&text, answer);
+	add_piece_numbers(&numbers, &groups->pieces, buffer_text(&text));
+	if (string_set_add(&groups->answers, buffer_text(&numbers), numbers.len, &position))
+		json_array_append_new(groups->hostnames, json_array());
 	host_groups_join(groups, hostname, position);
+	buffer_free(&text);
+	buffer_free(&numbers);
 	return position;
 }
 
 void host_groups_join(struct host_groups *groups, const char *hostname, size_t position)
 {
-	json_array_append_new(group_at(groups, position)->hostnames, json_text(hostname));
+	json_array_append_new(json_array_get(groups->hostnames, position), json_text(hostname));
 }
 
 void host_groups_write_json(const struct host_groups *groups, size_t position, struct buffer *out)
 {
-	const struct group *group = group_at(groups, position);
+	size_t len;
+	const char *numbers = string_set_get(&groups->answers, position, &len);
 
 	buffer_puts(out, "{\"hostnames\":");
-	buffer_add_json(out, json_sort(group->hostnames));
-	buffer_puts(out, group->members);
+	buffer_add_json(out, json_sort(json_array_get(groups->hostnames, position)));
+	for (size_t offset = 0; offset < len; offset += sizeof(uint32_t)) {
+		uint32_t number;
+
+		memcpy(&number, numbers + offset, sizeof(number));
+		buffer_puts(out, string_set_get(&groups->pieces, number, NULL));
+	}
 	buffer_putc(out, '}');
 }
 

@@ -12,12 +12,11 @@ void host_groups_free(struct host_groups *groups); /* accepts NULL */
 
 /*
  * Puts a host in the group of @answer, which is a JSON object, and returns the group's position.
- * Memory grows by the size of each different answer as compact JSON.
+ * Memory grows by what the answer does not have in common with earlier ones.
  */
 size_t host_groups_add(struct host_groups *groups, const char *hostname, const json_t *answer);
 
-/* Puts one more host in the group at @position, for a caller that knows the answer to be the same.
- */
+/* Adds a host to the group at @position, for a caller that knows its answer to be the same. */
 void host_groups_join(struct host_groups *groups, const char *hostname, size_t position);
 
 size_t host_groups_count(const struct host_groups *groups);

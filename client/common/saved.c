@@ -1,6 +1,7 @@
 #include "client/common/saved.h"
 
 #include "client/common/saved-stream.h"
+#include "client/common/string-set.h"
 #include "proto/util/hash.h"
 #include "proto/util/json.h"
 
@@ -9,13 +10,21 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-struct reading {
-	const struct saved_reader *reader;
-	const char *name;	/* of the file that is being read */
-	json_t *places;		/* where each host first came */
-	json_t *hashes;		/* and the hash of its inventory */
-	json_t *folders;	/* those that have been entered, by device and inode */
-	struct inventory *held; /* is kept back until it is known whether it is the last */
+/* A host's first inventory, against which any later one is held. */
+struct first_inventory {
+	uint64_t hash;
+	size_t file; /* its number in the file names */
+	size_t line;
+};
+
+struct saved_input {
+	const struct saved_handler *handler;
+	struct string_set file_names;
+	size_t file; /* the number of the one that is being read */
+	struct string_set hostnames;
+	struct buffer firsts;	   /* a struct first_inventory for each of those */
+	struct string_set folders; /* the device and inode of each that has been entered */
+	struct inventory *held;	   /* is kept back until it is known whether it is the last */
 	size_t file_count;
 	bool stopped, conflict;
 };
@@ -50,71 +59,76 @@ static uint64_t hash_value(json_t *value, bool is_inventory)
 
 static void on_error(const char *cause, void *data)
 {
-	const struct reading *reading = data;
+	const struct saved_input *input = data;
 
-	reading->reader->on_error(reading->name, cause, reading->reader->data);
+	input->handler->on_error(string_set_get(&input->file_names, input->file, NULL), cause,
+				 input->handler->data);
 }
 
-static bool is_new_host(struct reading *reading, const struct inventory *inventory, size_t line)
+static bool is_new_host(struct saved_input *input, const struct inventory *inventory, size_t line)
 {
-	json_int_t hash = (json_int_t)(hash_value(inventory->json, true) >> 1);
-	const char *host = inventory->hostname, *earlier = json_get_text(reading->places, host);
+	struct first_inventory this = { hash_value(inventory->json, true), input->file, line };
+	const struct first_inventory *first;
+	const char *host = inventory->hostname;
 	struct error text;
+	size_t number;
 
-	if (!earlier) {
-		error_format(&text, "%s:%zu", reading->name, line);
-		json_put(reading->places, host, json_text(text.message));
-		json_put(reading->hashes, host, json_integer(hash));
-	} else if (hash != json_get_int(reading->hashes, host, -1)) {
-		error_format(&text,
-			     "its inventory of %.64s, on line %zu, differs from that in %s; remove "
-			     "the stale one",
-			     host, line, earlier);
-		on_error(text.message, reading);
-		reading->conflict = true;
+	if (string_set_add(&input->hostnames, host, strlen(host), &number)) {
+		buffer_add(&input->firsts, &this, sizeof(this));
+		return true;
 	}
-	return !earlier;
+	first = (const struct first_inventory *)input->firsts.data + number;
+	if (first->hash != this.hash) {
+		error_format(&text,
+			     "its inventory of %.64s, on line %zu, differs from that in %s:%zu; "
+			     "remove the stale one",
+			     host, line, string_set_get(&input->file_names, first->file, NULL),
+			     first->line);
+		on_error(text.message, input);
+		input->conflict = true;
+	}
+	return false;
 }
 
-static void pass_on_held(struct reading *reading, bool last)
+static void pass_on_held(struct saved_input *input, bool last)
 {
-	const struct saved_reader *reader = reading->reader;
+	const struct saved_handler *handler = input->handler;
 
-	if (reading->held && !reading->stopped && !reading->conflict)
-		reading->stopped = !reader->on_inventory(reading->held, last, reader->data);
-	inventory_unref(reading->held);
-	reading->held = NULL;
+	if (input->held && !input->stopped && !input->conflict)
+		input->stopped = !handler->on_inventory(input->held, last, handler->data);
+	inventory_unref(input->held);
+	input->held = NULL;
 }
 
 static bool on_inventory(struct inventory *inventory, size_t line, void *data)
 {
-	struct reading *reading = data;
+	struct saved_input *input = data;
 
-	if (is_new_host(reading, inventory, line)) {
-		pass_on_held(reading, false);
-		reading->held = inventory_ref(inventory);
+	if (is_new_host(input, inventory, line)) {
+		pass_on_held(input, false);
+		input->held = inventory_ref(inventory);
 	}
-	return !reading->stopped;
+	return !input->stopped;
 }
 
-static void read_stream(struct reading *reading, FILE *file, const char *name)
+static void read_stream(struct saved_input *input, FILE *file, const char *name)
 {
-	const struct stream_handler handler = { on_inventory, on_error, reading };
+	const struct stream_handler stream = { on_inventory, on_error, input };
 
-	reading->name = name;
-	saved_stream_read(file, &handler);
+	string_set_add(&input->file_names, name, strlen(name), &input->file);
+	saved_stream_read(file, &stream);
 }
 
-static void read_file(struct reading *reading, const char *path)
+static void read_file(struct saved_input *input, const char *path)
 {
 	FILE *file = fopen(path, "re");
 
-	reading->file_count++;
+	input->file_count++;
 	if (!file) {
-		reading->reader->on_error(path, strerror(errno), reading->reader->data);
+		input->handler->on_error(path, strerror(errno), input->handler->data);
 		return;
 	}
-	read_stream(reading, file, path);
+	read_stream(input, file, path);
 	fclose(file);
 }
 
@@ -125,36 +139,33 @@ static int is_wanted(const struct dirent *entry)
 }
 
 /* A symbolic link may lead back to a folder above it. */
-static bool is_new_folder(struct reading *reading, const struct stat *st)
+static bool is_new_folder(struct saved_input *input, const struct stat *st)
 {
-	struct error key;
+	const uint64_t identity[] = { st->st_dev, st->st_ino };
+	size_t number;
 
-	error_format(&key, "%ju %ju", (uintmax_t)st->st_dev, (uintmax_t)st->st_ino);
-	if (json_object_get(reading->folders, key.message))
-		return false;
-	json_put(reading->folders, key.message, json_true());
-	return true;
+	return string_set_add(&input->folders, identity, sizeof(identity), &number);
 }
 
-static void read_folder(struct reading *reading, const char *path)
+static void read_folder(struct saved_input *input, const char *path)
 {
 	struct dirent **entries = NULL;
 	int count = scandir(path, &entries, is_wanted, versionsort);
 	struct buffer name = { 0 };
 
 	if (count < 0) {
-		reading->file_count++;
-		reading->reader->on_error(path, strerror(errno), reading->reader->data);
+		input->file_count++;
+		input->handler->on_error(path, strerror(errno), input->handler->data);
 	}
-	for (int i = 0; i < count && !reading->stopped; i++) {
+	for (int i = 0; i < count && !input->stopped; i++) {
 		struct stat st;
 
 		name.len = 0;
 		buffer_printf(&name, "%s/%s", path, entries[i]->d_name);
 		if (stat(name.data, &st) < 0 || S_ISREG(st.st_mode))
-			read_file(reading, name.data);
-		else if (S_ISDIR(st.st_mode) && is_new_folder(reading, &st))
-			read_folder(reading, name.data);
+			read_file(input, name.data);
+		else if (S_ISDIR(st.st_mode) && is_new_folder(input, &st))
+			read_folder(input, name.data);
 	}
 	for (int i = 0; i < count; i++)
 		free(entries[i]);
@@ -169,32 +180,32 @@ bool saved_is_folder(const char *path)
 	return strcmp(path, "-") != 0 && stat(path, &st) == 0 && S_ISDIR(st.st_mode);
 }
 
-static void read_path(struct reading *reading, const char *path)
+static void read_path(struct saved_input *input, const char *path)
 {
 	if (!strcmp(path, "-")) {
-		read_stream(reading, stdin, "standard input");
+		read_stream(input, stdin, "standard input");
 	} else if (!saved_is_folder(path)) {
-		read_file(reading, path);
+		read_file(input, path);
 	} else {
-		reading->file_count = 0;
-		json_object_clear(reading->folders);
-		read_folder(reading, path);
-		if (!reading->file_count)
-			reading->reader->on_error(path, "the folder has no files",
-						  reading->reader->data);
+		input->file_count = 0;
+		string_set_free(&input->folders);
+		read_folder(input, path);
+		if (!input->file_count)
+			input->handler->on_error(path, "the folder has no files",
+						 input->handler->data);
 	}
 }
 
-bool saved_read(const struct saved_reader *reader, const json_t *paths)
+bool saved_read(const struct saved_handler *handler, const json_t *paths)
 {
-	struct reading reading = { reader, .places = json_object(), .hashes = json_object(),
-				   .folders = json_object() };
+	struct saved_input input = { .handler = handler };
 
-	for (size_t i = 0; i < json_array_size(paths) && !reading.stopped; i++)
-		read_path(&reading, json_string_value(json_array_get(paths, i)));
-	pass_on_held(&reading, true);
-	json_decref(reading.places);
-	json_decref(reading.hashes);
-	json_decref(reading.folders);
-	return !reading.conflict;
+	for (size_t i = 0; i < json_array_size(paths) && !input.stopped; i++)
+		read_path(&input, json_string_value(json_array_get(paths, i)));
+	pass_on_held(&input, true);
+	string_set_free(&input.file_names);
+	string_set_free(&input.hostnames);
+	buffer_free(&input.firsts);
+	string_set_free(&input.folders);
+	return !input.conflict;
 }

@@ -263,7 +263,7 @@ int source_fetch_inventory(const struct cli *cli, const char *fields, struct inv
 	return r < 0 ? error_set(err, r, "cannot use the daemon's reply: %s", err->message) : 0;
 }
 
-struct walk {
+struct host_loop {
 	struct cli *cli;
 	inventory_fn *fn;
 	void *data;
@@ -272,35 +272,35 @@ struct walk {
 
 static bool on_saved_inventory(struct inventory *inventory, bool last, void *data)
 {
-	struct walk *walk = data;
+	struct host_loop *loop = data;
 
-	walk->cli->many_hosts |= !last;
-	walk->code = cli_worse(walk->code, walk->fn(walk->cli, inventory, walk->data));
-	return walk->code != EXIT_USAGE;
+	loop->cli->many_hosts |= !last;
+	loop->code = cli_worse(loop->code, loop->fn(loop->cli, inventory, loop->data));
+	return loop->code != EXIT_USAGE;
 }
 
 static void on_saved_error(const char *name, const char *cause, void *data)
 {
-	struct walk *walk = data;
+	struct host_loop *loop = data;
 
 	log_error("cannot use %s: %s", name, cause);
-	walk->cli->many_hosts = true;
-	walk->code = cli_worse(walk->code, EXIT_UNKNOWN);
+	loop->cli->many_hosts = true;
+	loop->code = cli_worse(loop->code, EXIT_UNKNOWN);
 }
 
 static int each_saved_inventory(struct cli *cli, inventory_fn *fn, void *data)
 {
-	struct walk walk = { cli, fn, data, EXIT_YES };
-	const struct saved_reader reader = { on_saved_inventory, on_saved_error, &walk };
+	struct host_loop loop = { cli, fn, data, EXIT_YES };
+	const struct saved_handler handler = { on_saved_inventory, on_saved_error, &loop };
 	const json_t *item;
 	size_t i;
 
 	json_array_foreach(cli->from, i, item)
 		cli->many_hosts |= i > 0 || saved_is_folder(json_string_value(item));
 	/* The answers so far may rest on a stale inventory, so they must not be printed. */
-	if (!saved_read(&reader, cli->from))
+	if (!saved_read(&handler, cli->from))
 		exit(EXIT_UNKNOWN);
-	return walk.code;
+	return loop.code;
 }
 
 int source_each_inventory(struct cli *cli, const char *fields, inventory_fn *fn, void *data)
@@ -319,7 +319,7 @@ int source_each_inventory(struct cli *cli, const char *fields, inventory_fn *fn,
 	return code;
 }
 
-struct question {
+struct host_request {
 	const char *method;
 	const json_t *params;
 	answer_fn *fn;
@@ -329,24 +329,24 @@ struct question {
 /* @inventory is a saved one, or NULL to ask the daemon. */
 static int ask_host(struct cli *cli, struct inventory *inventory, void *data)
 {
-	const struct question *question = data;
+	const struct host_request *request = data;
 	struct answer answer = { 0 };
 	int code;
 
-	answer.code = source_ask_host(cli, inventory, question->method, question->params,
+	answer.code = source_ask_host(cli, inventory, request->method, request->params,
 				      &answer.result, &answer.error);
 	answer.hostname =
 		inventory ? inventory->hostname : json_get_text(answer.result, "hostname");
 	answer.hostname = answer.hostname ? answer.hostname : "";
-	code = question->fn(cli, &answer, question->data);
+	code = request->fn(cli, &answer, request->data);
 	json_decref(answer.result);
 	return code;
 }
 
 int source_ask(struct cli *cli, const char *method, const json_t *params, answer_fn *fn, void *data)
 {
-	struct question question = { method, params, fn, data };
+	struct host_request request = { method, params, fn, data };
 
-	return cli->from ? each_saved_inventory(cli, ask_host, &question)
-			 : ask_host(cli, NULL, &question);
+	return cli->from ? each_saved_inventory(cli, ask_host, &request)
+			 : ask_host(cli, NULL, &request);
 }

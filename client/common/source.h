@@ -46,7 +46,7 @@ int source_job_params(const struct cli *cli, json_t **out, struct error *err);
 
 /*
  * The two functions below call back for each host, with cli->many_hosts set if there is more than
- * one. A callback returns an exit code, and EXIT_USAGE stops the walk. They log each file that is
+ * one. A callback returns an exit code, and EXIT_USAGE stops the loop. They log each file that is
  * bad, and return cli_worse() of all the outcomes.
  */
 

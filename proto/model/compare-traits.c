@@ -31,7 +31,7 @@ static const char *const unused_keys[] = {
 	"firmware",  "memory_pools",   NULL,
 };
 
-struct walk {
+struct trait_scan {
 	const struct inventory *inventory;
 	void (*fn)(json_t *set, void *data);
 	void *data;
@@ -57,13 +57,13 @@ static const char *text_or(const json_t *object, const char *key, const char *ab
 }
 
 /* Takes the reference of @values. */
-static void emit(struct walk *walk, json_t *values)
+static void emit(struct trait_scan *scan, json_t *values)
 {
 	json_t *set = json_pack("{so so sO* sO*}", "values", values, "scope",
-				json_text(buffer_text(&walk->scope)), "gpus", walk->gpus, "slot",
-				walk->slot);
+				json_text(buffer_text(&scan->scope)), "gpus", scan->gpus, "slot",
+				scan->slot);
 
-	walk->fn(set, walk->data);
+	scan->fn(set, scan->data);
 	json_decref(set);
 }
 
@@ -125,7 +125,7 @@ static bool is_complete(const struct inventory *inventory)
 	return json_object_get(inventory->json, "healthy") != NULL;
 }
 
-static bool is_about(const json_t *problem, const struct walk *walk, const struct gpu *card)
+static bool is_about(const json_t *problem, const struct trait_scan *scan, const struct gpu *card)
 {
 	const json_t *gpus = json_object_get(problem, "gpus"), *index;
 	size_t i;
@@ -133,24 +133,24 @@ static bool is_about(const json_t *problem, const struct walk *walk, const struc
 	json_array_foreach(gpus, i, index) {
 		size_t n = (size_t)json_integer_value(index);
 
-		if (card && n < walk->inventory->gpu_count &&
-		    walk->inventory->gpus[n].physical == card->index)
+		if (card && n < scan->inventory->gpu_count &&
+		    scan->inventory->gpus[n].physical == card->index)
 			return true;
 	}
 	return !card && !json_array_size(gpus);
 }
 
 /* The codes of the problems of @card or, if that is NULL, of those that name no GPU. */
-static json_t *list_problems(const struct walk *walk, const struct gpu *card)
+static json_t *list_problems(const struct trait_scan *scan, const struct gpu *card)
 {
 	json_t *codes = json_array(), *problem;
 	size_t i;
 
-	json_array_foreach(walk->inventory->problems, i, problem)
-		if (is_about(problem, walk, card) &&
+	json_array_foreach(scan->inventory->problems, i, problem)
+		if (is_about(problem, scan, card) &&
 		    !json_is(problem, "code", PROBLEM_BASELINE_DIFFERS))
 			insert_text(codes, json_text(text_or(problem, "code", "")));
-	return is_complete(walk->inventory) ? codes : field_from_list(codes);
+	return is_complete(scan->inventory) ? codes : field_from_list(codes);
 }
 
 static void put_cards(json_t *values, const struct inventory *inventory)
@@ -173,14 +173,14 @@ static void put_cards(json_t *values, const struct inventory *inventory)
 }
 
 /* The memory of the CPUs is left out, since no two boots leave the same amount of it. */
-static void walk_node(struct walk *walk)
+static void scan_node(struct trait_scan *scan)
 {
-	const json_t *json = walk->inventory->json, *runtime = json_object_get(json, "runtime");
+	const json_t *json = scan->inventory->json, *runtime = json_object_get(json, "runtime");
 	const json_t *cpus = json_object_get(json, "cpus");
 	json_t *values = json_object(), *details = json_object();
 
-	put_cards(values, walk->inventory);
-	json_put(values, "problems", list_problems(walk, NULL));
+	put_cards(values, scan->inventory);
+	json_put(values, "problems", list_problems(scan, NULL));
 	put_field(values, field_find(inventory_fields, "driver", strlen("driver")), json);
 	for (const struct field *field = runtime_fields; field->key; field++)
 		if (!(field->flags & IDENTITY))
@@ -188,22 +188,22 @@ static void walk_node(struct walk *walk)
 				   "runtime", field->key, pick_member(runtime, field->key));
 	put_member(values, "cpus", "name", pick_member(cpus, "name"));
 	put_member(values, "cpus", "compute_units", pick_member(cpus, "compute_units"));
-	emit(walk, values);
-	buffer_printf(&walk->scope, "runtime %s", walk->runtime_build);
-	emit(walk, details);
+	emit(scan, values);
+	buffer_printf(&scan->scope, "runtime %s", scan->runtime_build);
+	emit(scan, details);
 }
 
-static json_t *describe_card(const struct walk *walk, const struct gpu *card)
+static json_t *describe_card(const struct trait_scan *scan, const struct gpu *card)
 {
 	json_t *values = json_copy_members(json_object(), card->json, card_keys), *index;
 	bool usable = true;
 	size_t i;
 
-	json_array_foreach(walk->gpus, i, index)
-		usable &= walk->inventory->gpus[json_integer_value(index)].usable;
+	json_array_foreach(scan->gpus, i, index)
+		usable &= scan->inventory->gpus[json_integer_value(index)].usable;
 	json_put(values, "usable", json_boolean(usable));
-	json_put(values, "problems", list_problems(walk, card));
-	if (is_complete(walk->inventory) && !json_object_get(values, "nearest_nics"))
+	json_put(values, "problems", list_problems(scan, card));
+	if (is_complete(scan->inventory) && !json_object_get(values, "nearest_nics"))
 		json_put(values, "nearest_nics", json_array());
 	return values;
 }
@@ -220,19 +220,19 @@ static json_t *describe_firmware(const struct gpu *card)
 }
 
 /* An APU has a share of the system's memory, whose last bytes differ from boot to boot. */
-static json_t *describe_partitions(const struct walk *walk, const struct gpu *card)
+static json_t *describe_partitions(const struct trait_scan *scan, const struct gpu *card)
 {
 	const char *memory = json_get_bool(card->json, "integrated") ? "vram_gib" : "vram_bytes";
-	json_t *values = json_pack("{sI}", "partitions", (json_int_t)json_array_size(walk->gpus));
+	json_t *values = json_pack("{sI}", "partitions", (json_int_t)json_array_size(scan->gpus));
 
 	return json_copy_members(values, card->json,
 				 (const char *const[]){ memory, "compute_units", NULL });
 }
 
 /* The symbols in the matrix are the node's own, so links are counted by what they stand for. */
-static json_t *describe_links(const struct walk *walk, const struct gpu *card)
+static json_t *describe_links(const struct trait_scan *scan, const struct gpu *card)
 {
-	const json_t *links = json_object_get(walk->inventory->json, "links"), *kind;
+	const json_t *links = json_object_get(scan->inventory->json, "links"), *kind;
 	const char *row =
 		json_string_value(json_array_get(json_object_get(links, "matrix"), card->index));
 	json_t *values = json_object(), *list = json_array();
@@ -264,33 +264,33 @@ static json_t *describe_links(const struct walk *walk, const struct gpu *card)
 	return values;
 }
 
-static json_t *describe_details(const struct walk *walk, const struct gpu *card)
+static json_t *describe_details(const struct trait_scan *scan, const struct gpu *card)
 {
 	json_t *values = json_object();
 
-	for (const struct field *const *field = walk->details; *field; field++)
+	for (const struct field *const *field = scan->details; *field; field++)
 		put_field(values, *field, card->json);
 	return values;
 }
 
 /* Each scope is narrower than the one before it. */
-static void walk_card(struct walk *walk, const struct gpu *card)
+static void scan_card(struct trait_scan *scan, const struct gpu *card)
 {
 	size_t partitioned_alike;
 
-	walk->scope.len = 0;
-	kind_add_model(&walk->scope, card);
-	emit(walk, describe_card(walk, card));
-	emit(walk, describe_firmware(card));
-	buffer_printf(&walk->scope, ", %s, %s", text_or(card->json, "compute_partition_mode", ""),
+	scan->scope.len = 0;
+	kind_add_model(&scan->scope, card);
+	emit(scan, describe_card(scan, card));
+	emit(scan, describe_firmware(card));
+	buffer_printf(&scan->scope, ", %s, %s", text_or(card->json, "compute_partition_mode", ""),
 		      text_or(card->json, "memory_partition_mode", ""));
-	emit(walk, describe_partitions(walk, card));
-	partitioned_alike = walk->scope.len;
-	buffer_printf(&walk->scope, ", among %zu GPUs", walk->inventory->gpu_count);
-	emit(walk, describe_links(walk, card));
-	walk->scope.len = partitioned_alike;
-	buffer_printf(&walk->scope, ", runtime %s", card->usable ? walk->runtime_build : "");
-	emit(walk, describe_details(walk, card));
+	emit(scan, describe_partitions(scan, card));
+	partitioned_alike = scan->scope.len;
+	buffer_printf(&scan->scope, ", among %zu GPUs", scan->inventory->gpu_count);
+	emit(scan, describe_links(scan, card));
+	scan->scope.len = partitioned_alike;
+	buffer_printf(&scan->scope, ", runtime %s", card->usable ? scan->runtime_build : "");
+	emit(scan, describe_details(scan, card));
 }
 
 static void find_details(const struct field **details)
@@ -305,22 +305,22 @@ void traits_each_set(const struct inventory *inventory, void (*fn)(json_t *set, 
 		     void *data)
 {
 	const char *build = text_or(json_object_get(inventory->json, "runtime"), "build", "");
-	struct walk walk = { inventory, fn, data, .runtime_build = build };
+	struct trait_scan scan = { inventory, fn, data, .runtime_build = build };
 	json_int_t slot = 0;
 
-	find_details(walk.details);
-	walk_node(&walk);
+	find_details(scan.details);
+	scan_node(&scan);
 	for (size_t i = 0; i < inventory->gpu_count; i++) {
 		if (inventory->gpus[i].physical != i)
 			continue;
-		walk.slot = json_integer(slot++);
-		walk.gpus = json_array();
+		scan.slot = json_integer(slot++);
+		scan.gpus = json_array();
 		for (size_t n = i; n < inventory->gpu_count; n++)
 			if (inventory->gpus[n].physical == i)
-				json_array_append_new(walk.gpus, json_integer((json_int_t)n));
-		walk_card(&walk, &inventory->gpus[i]);
-		json_decref(walk.gpus);
-		json_decref(walk.slot);
+				json_array_append_new(scan.gpus, json_integer((json_int_t)n));
+		scan_card(&scan, &inventory->gpus[i]);
+		json_decref(scan.gpus);
+		json_decref(scan.slot);
 	}
-	buffer_free(&walk.scope);
+	buffer_free(&scan.scope);
 }

@@ -17,8 +17,9 @@
 
 /*
  * A kind has its "hostnames", a "product_name", and the number of hosts with each of its "layouts".
- * Its "sets" map each layout, and then each set of traits, to the hosts that have it. A set is kept
- * as compact JSON, which makes it a key and takes a tenth of the memory of the value.
+ * Hosts that are alike in all traits share one array of names, which is a "group". A kind's "sets"
+ * map each layout, and then each set of traits, to the groups that have it. A set is kept as
+ * compact JSON, which makes it a key and takes a tenth of the memory of the value.
  */
 struct comparison {
 	const struct inventory *baseline;
@@ -27,31 +28,63 @@ struct comparison {
 };
 
 struct new_host {
-	json_t *name, *sets;
+	json_t *sets; /* those of its layout */
+	struct buffer
+		places; /* for each of its own sets, a pointer to that set's array of groups */
 	struct buffer text;
 };
 
 static void on_set(json_t *set, void *data)
 {
 	struct new_host *host = data;
+	json_t *groups;
 
 	host->text.len = 0;
 	buffer_add_json(&host->text, set);
-	json_array_append(json_get_or_add(host->sets, buffer_text(&host->text), json_array),
-			  host->name);
+	groups = json_get_or_add(host->sets, buffer_text(&host->text), json_array);
+	buffer_add(&host->places, &groups, sizeof(json_t *));
+}
+
+/* Hosts that are alike have the same @places, so those bytes are their group's key. */
+static json_t *find_group(json_t *groups, const struct buffer *places)
+{
+	json_t *group = json_object_getn(groups, places->data, places->len);
+
+	if (group)
+		return group;
+	group = json_array();
+	json_object_setn_new_nocheck(groups, places->data, places->len, group);
+	for (size_t i = 0; i < places->len / sizeof(json_t *); i++)
+		json_array_append(((json_t **)places->data)[i], group);
+	return group;
 }
 
 static void add_host(json_t *kind, const struct inventory *inventory)
 {
-	struct new_host host = { .name = json_text(inventory->hostname) };
+	json_t *name = json_text(inventory->hostname);
+	struct new_host host = { 0 };
 
 	kind_add_layout(&host.text, inventory);
 	votes_count(json_get_or_add(kind, "layouts", json_object), buffer_text(&host.text), 1);
 	host.sets = json_get_or_add(json_get_or_add(kind, "sets", json_object),
 				    buffer_text(&host.text), json_object);
 	traits_each_set(inventory, on_set, &host);
-	json_array_append_new(json_get_or_add(kind, "hostnames", json_array), host.name);
+	json_array_append(find_group(json_get_or_add(kind, "groups", json_object), &host.places),
+			  name);
+	json_array_append_new(json_get_or_add(kind, "hostnames", json_array), name);
+	buffer_free(&host.places);
 	buffer_free(&host.text);
+}
+
+/* A new array with the hosts of all @groups. */
+static json_t *list_hosts(const json_t *groups)
+{
+	json_t *hosts = json_array(), *group;
+	size_t i;
+
+	json_array_foreach(groups, i, group)
+		json_array_extend(hosts, group);
+	return hosts;
 }
 
 static json_t *find_kind(json_t *kinds, const struct inventory *inventory)
@@ -130,14 +163,16 @@ static struct votes *count_votes(const json_t *kind, const char *usual_layout)
 {
 	struct votes *votes = votes_new();
 	const char *layout, *text;
-	json_t *sets, *hosts;
+	json_t *sets, *groups;
 
 	json_object_foreach(json_object_get(kind, "sets"), layout, sets) {
-		json_object_foreach(sets, text, hosts) {
+		json_object_foreach(sets, text, groups) {
 			json_t *set = load_set(text, !strcmp(layout, usual_layout));
+			json_t *hosts = list_hosts(groups);
 
 			if (json_object_get(set, "slot") || !json_object_get(set, "gpus"))
 				votes_add(votes, set, (json_int_t)json_array_size(hosts));
+			json_decref(hosts);
 			json_decref(set);
 		}
 	}
@@ -145,14 +180,14 @@ static struct votes *count_votes(const json_t *kind, const char *usual_layout)
 	return votes;
 }
 
-struct search {
+struct departure_search {
 	const struct votes *votes;
 	const json_t *ignored;
 	/* The GPUs that depart, by trait, then usual value, then their own value, then host. */
 	json_t *departures;
 };
 
-static void note_departures(struct search *search, const json_t *set, const json_t *hosts)
+static void note_departures(struct departure_search *search, const json_t *set, const json_t *hosts)
 {
 	struct buffer text = { 0 };
 	json_t *value, *host;
@@ -184,15 +219,17 @@ static json_t *find_departures(const json_t *kind, const json_t *voters, const j
 {
 	const char *usual_layout = votes_find_winner(json_object_get(voters, "layouts"));
 	struct votes *votes = count_votes(voters, usual_layout);
-	struct search search = { votes, ignored, json_object() };
+	struct departure_search search = { votes, ignored, json_object() };
 	const char *layout, *text;
-	json_t *sets, *hosts;
+	json_t *sets, *groups;
 
 	json_object_foreach(json_object_get(kind, "sets"), layout, sets) {
-		json_object_foreach(sets, text, hosts) {
+		json_object_foreach(sets, text, groups) {
 			json_t *set = load_set(text, !strcmp(layout, usual_layout));
+			json_t *hosts = list_hosts(groups);
 
 			note_departures(&search, set, hosts);
+			json_decref(hosts);
 			json_decref(set);
 		}
 	}

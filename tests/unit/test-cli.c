@@ -59,6 +59,28 @@ START_TEST(hosts_are_grouped_by_their_answers)
 }
 END_TEST
 
+START_TEST(long_answers_come_back_whole)
+{
+	struct host_groups *groups = host_groups_new();
+	json_t *list = json_array(), *answer = json_object();
+
+	/* Each answer begins as the one before it did, and the first is empty. */
+	for (size_t i = 0; i < 100; i++) {
+		json_t *group = host_groups_get(groups, host_groups_add(groups, "n", answer));
+
+		ck_assert_uint_eq(host_groups_count(groups), i + 1);
+		json_object_del(group, "hostnames");
+		ck_assert(json_equal(group, answer));
+		json_decref(group);
+		json_array_append_new(list, json_string(i % 3 ? "a" : ",,"));
+		json_object_set(answer, "list", list);
+	}
+	json_decref(answer);
+	json_decref(list);
+	host_groups_free(groups);
+}
+END_TEST
+
 START_TEST(csv_cells_stay_text)
 {
 	static const char *const cells[] = { NULL, "=1+1", "-12.5", "a,\"b\"", "c\nd", "" };
@@ -107,6 +129,7 @@ Suite *test_suite(void)
 	tcase_set_timeout(all, 60);
 	tcase_add_loop_test(all, hostnames_fold_as_slurm_reads_them, 0, ARRAY_SIZE(hostlists));
 	tcase_add_test(all, hosts_are_grouped_by_their_answers);
+	tcase_add_test(all, long_answers_come_back_whole);
 	tcase_add_test(all, a_no_outranks_an_unknown);
 	tcase_add_test(all, csv_lists_of_members_line_up);
 	tcase_add_test(all, csv_cells_stay_text);

@@ -48,10 +48,10 @@ static bool on_baseline(struct inventory *inventory, bool last, void *data)
 
 static void read_baseline(struct baseline *baseline)
 {
-	const struct saved_reader reader = { on_baseline, on_baseline_error, baseline };
+	const struct saved_handler handler = { on_baseline, on_baseline_error, baseline };
 	json_t *paths = json_pack("[o]", json_string_nocheck(baseline_path));
 
-	saved_read(&reader, paths);
+	saved_read(&handler, paths);
 	json_decref(paths);
 }
 

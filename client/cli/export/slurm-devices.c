@@ -152,7 +152,7 @@ static int group_by_type(struct slurm_devices *devices, bool may_reorder, struct
 int slurm_devices_list(const struct format_input *input, struct slurm_devices *out,
 		       struct error *err)
 {
-	struct slurm_devices devices;
+	struct slurm_devices devices = { 0 };
 	int r = whole_node_require(input->inventory, err);
 
 	if (r == 0)
