@@ -280,21 +280,33 @@ static int on_setting(void *data, const char *section, const char *name, const c
 
 static int check_heading(struct parser *parser, const char *line)
 {
-	const char *end = strchr(line, ']');
+	const char *end = strchr(line, ']'), *rest;
 	char *heading;
 	int r;
 
 	if (*line != '[' || !end)
 		return 0;
+	rest = end + 1 + strspn(end + 1, TEXT_SPACE);
+	if (*rest && !strchr(";#", *rest))
+		return error_set(parser->err, -EINVAL, "a [section] needs a line to itself");
 	heading = xstrndup(line + 1, (size_t)(end - line - 1));
 	r = begin_section(parser, heading);
 	free(heading);
 	return r;
 }
 
+/* After a value, inih knows only the comment that begins with a semicolon. */
+static void convert_hash_comment(char *line)
+{
+	for (; *line; line++)
+		if (isblank((unsigned char)*line) && line[1] == '#')
+			line[1] = ';';
+}
+
 /*
- * inih tells its handler neither the line's number nor that a section has begun, splits a long line
- * in two, and takes an indented one for more of the last value. So it gets its lines from here.
+ * inih tells its handler neither the line's number nor that a section has begun. It splits a long
+ * line in two, takes an indented one for more of the last value, and drops what follows a heading.
+ * So it gets its lines from here.
  */
 static char *read_line(char *line, int size, void *data)
 {
@@ -312,8 +324,9 @@ static char *read_line(char *line, int size, void *data)
 	}
 	start = text_after(line, UTF8_MARK);
 	start = start ? start : line;
-	start += strspn(start, " \t");
+	start += strspn(start, TEXT_SPACE);
 	memmove(line, start, strlen(start) + 1);
+	convert_hash_comment(line);
 	if (check_heading(parser, line) < 0)
 		parser->failed_line = parser->line;
 	return line;

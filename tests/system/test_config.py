@@ -48,6 +48,7 @@ def test_manuals_example(configured):
         "[health]\nexpect = 9\n",
         "\ufeff; a comment\r\n\r\n[ Health ]\r\n\t EXPECT=9 ; why\r\n# another",
         "[severity]\ngpu_reset: Ignore\n  [health]\n  expect: 9",
+        "[health] # ours\nexpect = 9  # one spare\n",
     ],
 )
 def test_expect_however_it_was_saved(configured, text):
@@ -108,6 +109,7 @@ def test_old_settings_stand_after_a_mistake(configured):
         ("[health]\nexpect = 8\n[Health]\nexpect = 4", 4, "line 2 already"),
         ("[health]\nexpect", 2, "neither"),
         ("[health\nexpect = 8", 1, "neither"),
+        ("[health] expect = 8", 1, "a line to itself"),
         ("[helth]", 1, "unknown section"),
         ("[severity]\ntoo_hott = error", 2, "did you mean 'too_hot'"),
         ("[severity]\ntoo_hot = fatal", 2, "error, warning or ignore"),
