@@ -6,49 +6,55 @@
 #include "proto/util/alloc.h"
 #include "proto/util/json.h"
 
+#include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
 #define DEADLINE_S 1
 
-struct card_read {
-	struct card_read *next;
+struct facts_read {
+	struct facts_read *next;
 	char address[32];
 	pthread_t thread;
+	sem_t ended;
 	bool overdue, starved;
 	bool again; /* whether something failed that is worth reading again */
 	json_t *values;
 };
 
 /* Reads that have not been joined. One that is stuck stays here, and its card gets no second. */
-static struct card_read *reads;
+static struct facts_read *reads;
 
 static void *read_files(void *data)
 {
-	struct card_read *read = data;
+	struct facts_read *read = data;
 
 	read->again = card_facts_read(read->address, read->values);
 	read->starved = sysfs_was_starved();
+	sem_post(&read->ended);
 	return NULL;
 }
 
-static void free_read(struct card_read *read)
+static void free_read(struct facts_read *read)
 {
 	json_decref(read->values);
+	sem_destroy(&read->ended);
 	free(read);
 }
 
 static void start_read(const char *address)
 {
-	struct card_read *read;
+	struct facts_read *read;
 
 	for (read = reads; read; read = read->next)
 		if (!strcmp(read->address, address))
 			return;
 	read = xcalloc(1, sizeof(*read));
 	read->values = json_object();
+	sem_init(&read->ended, 0, 0);
 	snprintf(read->address, sizeof(read->address), "%s", address);
 	if (pthread_create(&read->thread, NULL, read_files, read)) {
 		sysfs_note_starved();
@@ -60,6 +66,21 @@ static void start_read(const char *address)
 }
 
 /*
+ * Joins the thread if it ends by @deadline, on the monotonic clock. An overdue one is not waited
+ * for. pthread_clockjoin_np() would do the same, but ThreadSanitizer does not know it.
+ */
+static bool join_read(struct facts_read *read, const struct timespec *deadline)
+{
+	int r;
+
+	do
+		r = read->overdue ? sem_trywait(&read->ended)
+				  : sem_clockwait(&read->ended, CLOCK_MONOTONIC, deadline);
+	while (r < 0 && errno == EINTR);
+	return r == 0 && pthread_join(read->thread, NULL) == 0;
+}
+
+/*
  * Joins the reads that end by @deadline, and returns how many of them lack nothing. What an
  * overdue one found is too old to use.
  */
@@ -67,9 +88,8 @@ static size_t collect(json_t *by_address, const struct timespec *deadline)
 {
 	size_t complete = 0;
 
-	for (struct card_read **link = &reads, *read; (read = *link);) {
-		if (read->overdue ? pthread_tryjoin_np(read->thread, NULL)
-				  : pthread_timedjoin_np(read->thread, NULL, deadline)) {
+	for (struct facts_read **link = &reads, *read; (read = *link);) {
+		if (!join_read(read, deadline)) {
 			read->overdue = true;
 			link = &read->next;
 			continue;
@@ -99,7 +119,7 @@ bool pci_files_read(json_t *by_address)
 		json_put(values, "nearest_nics", nics_find_nearest(nics, address));
 		start_read(address);
 	}
-	clock_gettime(CLOCK_REALTIME, &deadline);
+	clock_gettime(CLOCK_MONOTONIC, &deadline);
 	deadline.tv_sec += DEADLINE_S;
 	complete = collect(by_address, &deadline);
 	json_decref(nics);

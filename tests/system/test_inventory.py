@@ -276,3 +276,11 @@ def test_file_that_fails_at_first_is_read_again(lab, file, key, action):
     assert [key in gpu for gpu in daemon.call("query")["gpus"]] == [False] + [True] * 7
     node.withdraw(fault)
     wait_until(lambda: {key, "vbios", "numa_node"} <= daemon.call("query")["gpus"][0].keys())
+
+
+def test_wait_for_a_stuck_card_does_not_follow_the_time_of_day(lab):
+    node = lab.boot("mi210-x8")
+    node.set_clock_ahead(86400)
+    node.inject(node.sensor_fault(2, "vbios_version"))
+    gpus = lab.start(node).call("query")["gpus"]
+    assert len(gpus) == 8 and "vbios" not in gpus[2]
