@@ -7,9 +7,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -21,7 +21,11 @@
 
 static struct gpuinfo_client *client;
 static bool has_runtime;
-static _Atomic pid_t daemon_pid; /* top asks from one thread, and exits from another */
+
+/* top asks from one thread and exits from another, so the lock guards these two. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pid_t daemon_pid;
+static bool exiting;
 
 static bool status_needs_runtime(const json_t *params)
 {
@@ -48,17 +52,26 @@ static bool needs_runtime(const char *method, const json_t *params)
 	return strcmp(method, "processes") != 0;
 }
 
-/* The daemon would notice by itself that we have gone, but the caller must find nothing left. */
 static void end_daemon(void)
 {
 	int64_t deadline_ms = clock_now_ms() + EXIT_WAIT_MS;
-	pid_t pid = atomic_exchange(&daemon_pid, 0);
+	pid_t pid = daemon_pid;
 
+	daemon_pid = 0;
 	if (!pid || waitpid(pid, NULL, WNOHANG) != 0)
 		return;
 	kill(pid, SIGTERM);
 	while (waitpid(pid, NULL, WNOHANG) == 0 && clock_now_ms() < deadline_ms)
 		usleep(EXIT_POLL_US);
+}
+
+/* The daemon would notice by itself that we have gone, but the caller must find nothing left. */
+static void end_daemon_for_good(void)
+{
+	pthread_mutex_lock(&lock);
+	exiting = true;
+	end_daemon();
+	pthread_mutex_unlock(&lock);
 }
 
 /*
@@ -90,6 +103,11 @@ static int start_daemon(char *path)
 	int ends[2], r;
 	pid_t pid;
 
+	/* This fails once another thread's exit() has run the handlers. */
+	if (!ends_at_exit)
+		ends_at_exit = atexit(end_daemon_for_good) == 0;
+	if (exiting || !ends_at_exit)
+		return -ECANCELED;
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
 		return -errno;
 	r = spawn(path, ends[1], &pid);
@@ -99,8 +117,6 @@ static int start_daemon(char *path)
 		return r;
 	}
 	daemon_pid = pid;
-	if (!ends_at_exit)
-		ends_at_exit = atexit(end_daemon) == 0;
 	return gpuinfo_client_adopt(ends[0], &client);
 }
 
@@ -111,9 +127,11 @@ static int restart_daemon(struct error *err)
 
 	gpuinfo_client_close(client);
 	client = NULL;
+	pthread_mutex_lock(&lock);
 	end_daemon();
 	if (r == 0)
 		r = start_daemon(path);
+	pthread_mutex_unlock(&lock);
 	if (r == 0)
 		return 0;
 	return error_set(err, -ENOTCONN, "cannot run %s in its place: %s; install gpuinfod", path,

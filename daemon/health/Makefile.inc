@@ -18,4 +18,9 @@ tests_unit_test_evaluate_LDADD = $(DAEMON_LIBS) $(CHECK_LIBS)
 tests_unit_test_times_SOURCES = tests/unit/test-times.c tests/unit/random.h $(UNIT_MAIN)
 tests_unit_test_times_LDADD = $(PROTO_LIBS) $(CHECK_LIBS)
 
+check_PROGRAMS += tests/unit/test-private-daemon
+TESTS += tests/unit/test-private-daemon
+tests_unit_test_private_daemon_SOURCES = tests/unit/test-private-daemon.c $(UNIT_MAIN)
+tests_unit_test_private_daemon_LDADD = $(CLI_LIBS) $(CHECK_LIBS)
+
 dist_man_MANS += man/gpuinfod.conf.5
