@@ -23,9 +23,12 @@ void damage_check(const struct card_check *check);
 /* conditions.c: follows what is wrong for as long as it is so, the site's rules included. */
 void conditions_check(const struct card_check *check);
 
+/* Whether the GPU is suspending or resuming, which takes a second or two if all goes well. */
+bool is_changing_power_state(const struct card_check *check);
+
 /* The checks of conditions, in signs.c. Each sets @message if it finds its condition present. */
 typedef enum finding sign_fn(const struct card_check *check, struct error *message);
 
-sign_fn sign_unresponsive, sign_sensor_failed, sign_too_hot, sign_thermal_throttling,
+sign_fn sign_unresponsive, sign_not_read, sign_sensor_failed, sign_too_hot, sign_thermal_throttling,
 	sign_power_cap_lowered, sign_pcie_degraded, sign_pcie_errors, sign_ecc_unreadable,
 	sign_ecc_correctable_rate, sign_bad_pages, sign_bad_pages_limit;

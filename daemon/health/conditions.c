@@ -13,6 +13,7 @@ static const struct condition {
 } conditions[] = {
 	/* A minute by default, which is longer than any GPU reset that ends well. */
 	{ PROBLEM_GPU_UNRESPONSIVE, 12, sign_unresponsive },
+	{ PROBLEM_GPU_NOT_READ, AT_ONCE, sign_not_read },
 	{ PROBLEM_SENSOR_FAILED, AT_ONCE, sign_sensor_failed },
 	{ PROBLEM_TOO_HOT, 3, sign_too_hot },
 	{ PROBLEM_THERMAL_THROTTLING, 12, sign_thermal_throttling },
@@ -84,7 +85,7 @@ void conditions_check(const struct card_check *check)
 
 	/* It was left alone so that it can fall asleep, and has not yet. That tells us nothing. */
 	if (check->observation->sample->asleep &&
-	    !json_is(check->readings, "power_state", "suspended"))
+	    !json_is(check->readings, "power_state", "suspended") && !is_changing_power_state(check))
 		return;
 	array_foreach(condition, conditions)
 		if (periodic || condition->periods == AT_ONCE)

@@ -7,11 +7,14 @@
  *	since				when each standing problem began, by problem_identify()
  *	cards				by PCI address:
  *		expected		it has had a KFD node, and its loss has not been accepted
- *		missing_since_ms	it is on the bus without one, by the monotonic clock
+ *		expected_on_bus		it has been on the bus; false once its loss is accepted
+ *		missing_since_ms	it is on the bus without a node, by the monotonic clock
+ *		has_answered		its sensors have been read at least once
+ *		hot_sensor		the label of the one that is past its limit
  *		counters		the last value of each of the driver's counters
  *		damage			by code: count, message
- *		conditions		by code: periods (in a row), period (the last), stands,
- *message rates			by code: level, period
+ *		conditions		by code: periods (in a row), period, stands, message
+ *		rates			by code: level, period
  *		peers			the cards to which it has had an XGMI link
  *		coredump		the last that a reset left
  *

@@ -39,6 +39,12 @@ static const char *failed_file(const struct sample *sample)
 	return *sample->failed_file ? sample->failed_file : "the sensors";
 }
 
+bool is_changing_power_state(const struct card_check *check)
+{
+	return json_is(check->readings, "power_state", "suspending") ||
+	       json_is(check->readings, "power_state", "resuming");
+}
+
 enum finding sign_unresponsive(const struct card_check *check, struct error *message)
 {
 	const struct sample *sample = check->observation->sample;
@@ -53,12 +59,29 @@ enum finding sign_unresponsive(const struct card_check *check, struct error *mes
 	/* It may yet answer. */
 	if (timing == TIMING_OVERDUE)
 		return FINDING_UNKNOWN;
+	if (is_changing_power_state(check))
+		return error_set(message, FINDING_PRESENT,
+				 "the GPU at %s does not answer: it is stuck in %s; see dmesg, and "
+				 "reset it or reboot",
+				 check->address, json_get_text(check->readings, "power_state"));
 	if (sample->answered)
 		return FINDING_ABSENT;
 	return error_set(message, FINDING_PRESENT,
 			 "the GPU at %s does not answer: no sensor gives a reading (%s: %s); see "
 			 "dmesg, and reset it or reboot",
 			 check->address, failed_file(sample), describe_error(sample->error));
+}
+
+/* A GPU that stops answering keeps its verdict for a while, but one that never has gets none. */
+enum finding sign_not_read(const struct card_check *check, struct error *message)
+{
+	if (check->observation->sample->answered)
+		json_put(check->card, "has_answered", json_true());
+	if (json_get_bool(check->card, "has_answered"))
+		return FINDING_ABSENT;
+	return error_set(message, FINDING_PRESENT,
+			 "the GPU at %s has yet to give a first reading; try again shortly",
+			 check->address);
 }
 
 enum finding sign_sensor_failed(const struct card_check *check, struct error *message)
@@ -86,25 +109,33 @@ static enum finding absent_unless_failed(const struct card_check *check)
 	return sample->answered && !sample->error ? FINDING_ABSENT : FINDING_UNKNOWN;
 }
 
+/* Only the sensor that was too hot can say that this is over. It may be the first to fail. */
 enum finding sign_too_hot(const struct card_check *check, struct error *message)
 {
 	const json_t *sensors = json_object_get(check->readings, "temperatures"), *sensor;
-	const struct sample *sample = check->observation->sample;
+	bool has_cooled = check->observation->sample->asleep;
 	size_t i;
 
 	json_array_foreach(sensors, i, sensor) {
-		double celsius = number(sensor, "celsius"),
-		       limit = number(sensor, "critical_celsius");
+		const char *label = json_get_text(sensor, "label");
+		double celsius = number(sensor, "celsius");
+		double limit = number(sensor, "critical_celsius");
 
-		if (limit > 0 && celsius > limit)
+		if (limit <= 0)
+			continue;
+		if (celsius > limit) {
+			json_put(check->card, "hot_sensor", json_text(label));
 			return error_set(
 				message, FINDING_PRESENT,
 				"the %s temperature of the GPU at %s reached %g C, past its "
 				"critical %g C; check the cooling",
-				json_get_text(sensor, "label"), check->address, celsius, limit);
+				label, check->address, celsius, limit);
+		}
+		has_cooled |= json_is(check->card, "hot_sensor", label);
 	}
-	return sensors && !strstr(sample->failed_file, "temp") ? FINDING_ABSENT
-							       : absent_unless_failed(check);
+	if (has_cooled)
+		json_object_del(check->card, "hot_sensor");
+	return json_object_get(check->card, "hot_sensor") ? FINDING_UNKNOWN : FINDING_ABSENT;
 }
 
 /* A running total covers the whole period, whereas "active" may be of a client's last moment. */

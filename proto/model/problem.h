@@ -53,6 +53,7 @@
 #define PROBLEM_PCIE_ERRORS "pcie_errors"
 #define PROBLEM_GPU_RESET "gpu_reset"
 #define PROBLEM_GPU_UNRESPONSIVE "gpu_unresponsive"
+#define PROBLEM_GPU_NOT_READ "gpu_not_read"
 #define PROBLEM_SENSOR_FAILED "sensor_read_failed"
 
 /* About the daemon's own files. */

@@ -262,6 +262,35 @@ def test_unresponsive_gpu_outlasts_a_restart(lab, action, mention):
     becomes(daemon, 0)
 
 
+def test_gpu_that_has_never_been_read_is_not_healthy(lab):
+    node = lab.boot("mi210")
+    node.set_sensor(0, "ras/umc_err_count", "ue: 5\nce: 0")
+    slow = node.sensor_fault(0, "ras/umc_err_count")
+    node.inject(slow)
+    daemon = lab.start(node, "--interval", "600")
+    assert verdict(daemon) == (3, ["warning gpu_not_read", "warning sensor_read_failed"])
+    node.withdraw(slow)
+    wait_until(lambda: verdict(daemon) == (1, ["error ecc_errors_earlier"]))
+
+
+@pytest.mark.parametrize("state", ["resuming", "suspending"])
+def test_gpu_that_is_stuck_between_power_states(lab, state):
+    daemon = start_healthy(lab, "gfx1030")
+    daemon.node.set_sensor(0, "power/runtime_status", state)
+    assert f"stuck in {state}" in becomes(daemon, 1, "error gpu_unresponsive")[0]["message"]
+    daemon.node.set_sensor(0, "power/runtime_status", "suspended")
+    becomes(daemon, 0)
+
+
+@pytest.mark.parametrize("name, value", [("temp2_input", 0), ("temp2_crit", b"")])
+def test_heat_does_not_end_because_its_sensor_fails(card, name, value):
+    card.node.set_sensor(0, "hwmon/temp2_input", 114000)
+    becomes(card, 1, "error too_hot")
+    card.node.set_sensor(0, f"hwmon/{name}", value)
+    wait_for_samples(card)
+    assert "error too_hot" in verdict(card)[1]
+
+
 def test_no_client_speeds_up_the_ras_counters(lab):
     daemon = lab.start("mi210", "--interval", "600")
     assert verdict(daemon) == (0, [])
