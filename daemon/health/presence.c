@@ -49,16 +49,17 @@ static void check_absent_card(struct presence *presence, const char *address, js
 {
 	const struct survey *survey = presence->input->survey;
 	const json_t *on_bus = json_object_get(survey->cards, address);
+	bool expected = json_get_bool(card, "expected");
 
 	json_object_del(card, "conditions");
 	/* The driver's counters begin again at 0 when it is loaded. */
 	if (!survey->driver_loaded)
 		json_object_del(card, "counters");
-	if (!json_get_bool(card, "expected") || pci_has_other_driver(on_bus))
-		json_object_del(card, "missing_since_ms");
-	else if (on_bus)
+	if (on_bus && expected && !pci_has_other_driver(on_bus))
 		check_card_without_node(presence, address, card);
 	else
+		json_object_del(card, "missing_since_ms");
+	if (!on_bus && (expected || json_get_bool(card, "expected_on_bus")))
 		memory_set_damage(
 			card, PROBLEM_GPU_LOST, 1,
 			"the GPU at %s is gone from the PCI bus; see dmesg, then reboot, " ACCEPT,
@@ -77,12 +78,34 @@ static void note_present_card(const char *address, json_t *card)
 			address, address);
 }
 
+static bool is_for_amdgpu(const json_t *on_bus)
+{
+	return json_is(on_bus, "driver", "amdgpu") ||
+	       (json_get_bool(on_bus, "instinct") && !pci_has_other_driver(on_bus));
+}
+
+/* A card that is too broken to get a KFD node must not make the node healthy by falling off. */
+static void note_cards_on_bus(json_t *memory, const struct survey *survey)
+{
+	const char *address;
+	json_t *on_bus;
+
+	json_object_foreach((json_t *)survey->cards, address, on_bus)
+		if (is_for_amdgpu(on_bus))
+			json_put(memory_card(memory, address), "expected_on_bus", json_true());
+	json_object_foreach((json_t *)survey->first_cards, address, on_bus)
+		if (is_for_amdgpu(on_bus) &&
+		    !json_object_get(memory_card(memory, address), "expected_on_bus"))
+			json_put(memory_card(memory, address), "expected_on_bus", json_true());
+}
+
 static void check_cards(struct presence *presence, json_t *memory)
 {
 	const struct inventory *inventory = presence->input->survey->inventory;
 	json_t *present = json_object(), *card;
 	const char *address;
 
+	note_cards_on_bus(memory, presence->input->survey);
 	for (size_t i = 0; i < inventory->gpu_count; i++) {
 		if (inventory->gpus[i].physical != i)
 			continue;
@@ -132,6 +155,10 @@ json_t *presence_check(json_t *memory, const struct health_input *input)
 
 void presence_accept_loss(json_t *memory, const struct health_input *input, const char *address)
 {
-	if (!inventory_find_card(input->survey->inventory, address))
-		json_object_del(memory_card(memory, address), "expected");
+	json_t *card = memory_card(memory, address);
+
+	if (inventory_find_card(input->survey->inventory, address))
+		return;
+	json_object_del(card, "expected");
+	json_put(card, "expected_on_bus", json_false());
 }

@@ -181,7 +181,9 @@ static void add_failure(struct diagnosis *diagnosis, const json_t *failure)
 		as_warning_unless(any_usable ? instinct_left_out : any_left_out, problem));
 }
 
-/* For a card without a KFD node. With @hidden_nodes, some cannot be read, and one may be its own.
+/*
+ * For a card without a KFD node. With @hidden_nodes, some cannot be read, and one may be its own if
+ * amdgpu has the card.
  */
 static json_t *diagnose_card(const struct scan *scan, const char *address, bool hidden_nodes)
 {
@@ -194,7 +196,8 @@ static json_t *diagnose_card(const struct scan *scan, const char *address, bool 
 				   "the card at %s is bound to %s; bind it to amdgpu to use it on "
 				   "this host",
 				   address, json_get_text(card, "driver"));
-	if (pci_has_other_driver(card) || hidden_nodes || (!instinct && !scan->has_topology))
+	if (pci_has_other_driver(card) || (hidden_nodes && json_is(card, "driver", "amdgpu")) ||
+	    (!instinct && !scan->has_topology))
 		return NULL;
 	return as_warning_unless(
 		instinct, problem_new(PROBLEM_GPU_NOT_INITIALIZED,

@@ -26,7 +26,7 @@ struct node {
 	const char *trouble; /* the scanner's */
 	struct probe_results results;
 	struct survey survey;
-	json_t *cards; /* the survey's */
+	json_t *cards, *first_cards; /* the survey's */
 
 	json_t *trying;	      /* becomes results.tried when the running probe ends */
 	bool runtime_changed; /* since the last probe began */
@@ -118,7 +118,7 @@ static void update_survey(struct node *node)
 		return;
 	}
 	replace(&node->cards, json_incref(node->scan->cards));
-	node->survey = (struct survey){ fresh, node->cards, node->scan->has_topology,
+	node->survey = (struct survey){ fresh, node->cards, node->first_cards, node->scan->has_topology,
 					node->scan->driver_in_flux };
 	node->on_change(node->data, &node->survey);
 	inventory_unref(old);
@@ -175,6 +175,8 @@ static void take_scan(struct node *node, struct scan *scan)
 		probe_plan_gpus_changed(&node->plan, now(node));
 	if (node->scan && scan->incomplete)
 		scan_fill_gaps(scan, node->scan);
+	if (!node->first_cards)
+		node->first_cards = json_incref(scan->cards);
 	scan_free(node->scan);
 	node->scan = scan;
 	scan->is_clients = node->is_private;
@@ -247,6 +249,7 @@ static void on_closed(uv_handle_t *timer)
 	inventory_unref(node->survey.inventory);
 	scan_free(node->scan);
 	json_decref(node->cards);
+	json_decref(node->first_cards);
 	json_decref(node->instance);
 	json_decref(node->results.report);
 	json_decref(node->results.failure);

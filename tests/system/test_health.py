@@ -12,7 +12,15 @@ from harness.lab import runtime_variables
 from harness.process import SOURCE, cli, run, wait_until
 from sim.hardware import Machine
 from sim.machines import MI210, RX_6600, RX_9070, cards
-from sim.node import RUNTIME_CRASHES, RUNTIME_FAILS, RUNTIME_HANGS, Fault, built, no_permission
+from sim.node import (
+    RUNTIME_CRASHES,
+    RUNTIME_FAILS,
+    RUNTIME_HANGS,
+    Fault,
+    built,
+    no_permission,
+    outside_cgroup,
+)
 
 
 def started(lab, machine="mi210-x8", settle="0.2"):
@@ -221,6 +229,35 @@ def test_lost_gpu_that_returns_is_damaged_until_cleared(lab):
     assert verdict(daemon) == (0, [])
     daemon.node.remove_card(0)
     becomes(daemon, 1, "error gpu_lost")
+
+
+def test_card_that_never_started_and_then_leaves_the_bus(lab):
+    node = lab.boot("mi210-x8")
+    node.bind(3, None)
+    daemon = lab.start(node, *QUICK)
+    becomes(daemon, 1, "error gpu_not_initialized")
+    node.remove_card(3)
+    becomes(daemon, 1, "error gpu_lost")
+    daemon.call("clear")
+    stays(daemon, 0, periods=4)
+    becomes(restart(lab, daemon), 0)
+
+
+def test_gpu_that_is_lost_during_the_first_probe(lab):
+    node = lab.boot("mi210-x8")
+    node.inject(RUNTIME_HANGS)
+    daemon = lab.start(node, *QUICK)
+    wait_until(node.runtime_starts)
+    address = node.remove_card(7).address
+    node.withdraw(RUNTIME_HANGS)
+    assert becomes(daemon, 1, "error gpu_lost")[0]["pci_address"] == address
+
+
+def test_hidden_node_does_not_excuse_a_card_without_a_driver(lab):
+    node = lab.boot("mi210-x8")
+    node.bind(7, None)
+    daemon = lab.start(node, faults=outside_cgroup(node.gpus[2]))
+    becomes(daemon, 1, "error gpu_not_initialized", "warning kfd_node_unreadable")
 
 
 def test_gpu_that_is_only_unbound_is_not_damaged(lab):
