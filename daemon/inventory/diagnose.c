@@ -2,6 +2,7 @@
 
 #include "daemon/inventory/access.h"
 #include "daemon/inventory/pci.h"
+#include "proto/model/field.h"
 #include "proto/model/problem.h"
 #include "proto/rocm/runtime.h"
 #include "proto/util/json.h"
@@ -154,31 +155,53 @@ static void add_unusable(struct diagnosis *diagnosis, size_t index, const char *
 	buffer_free(&text);
 }
 
+static bool any_is_usable(const json_t *gpus)
+{
+	const json_t *gpu;
+	size_t i;
+
+	json_array_foreach(gpus, i, gpu)
+		if (json_get_bool(gpu, "usable"))
+			return true;
+	return false;
+}
+
 /* A failure is an error if it costs the node an Instinct, or all of its GPUs. */
-static void add_failure(struct diagnosis *diagnosis, const json_t *failure)
+static bool failure_is_error(const struct diagnosis *diagnosis, const json_t *failure)
 {
 	const char *code = json_get_text(failure, "code");
-	bool any_usable = false, any_left_out = false, instinct_left_out = false;
-	json_t *gpu, *problem;
+	/* Under WSL2, a runtime that fails leaves not even a list of the GPUs. */
+	bool any_left_out = diagnosis->scan->has_dxg;
+	bool any_usable = any_is_usable(diagnosis->gpus), instinct_left_out = false;
+	const json_t *gpu;
 	size_t i;
 
 	json_array_foreach(diagnosis->gpus, i, gpu) {
 		bool left_out = json_is(gpu, "unusable_reason", code);
 
-		any_usable |= json_get_bool(gpu, "usable");
 		any_left_out |= left_out;
 		instinct_left_out |= left_out && costs_an_instinct(diagnosis, gpu);
 	}
-	problem = problem_new(
+	/* The GPUs then count as usable, and only the probe knows whether a runtime is broken. */
+	if (!strcmp(code, PROBLEM_RUNTIME_NOT_FOUND))
+		return problem_is_error(failure) && !diagnosis->results->report &&
+		       (any_usable || any_left_out);
+	return any_usable ? instinct_left_out : any_left_out;
+}
+
+static void add_failure(struct diagnosis *diagnosis, const json_t *failure)
+{
+	const char *code = json_get_text(failure, "code");
+	json_t *problem = problem_new(
 		code, "%s%s", json_get_text(failure, "message"),
-		any_usable && diagnosis->results->report
+		diagnosis->results->report && any_is_usable(diagnosis->gpus)
 			? " (what an earlier probe found stands until a retry fails too)"
 			: "");
-	if (any_left_out)
-		json_put(problem, "gpus", find_unusable(diagnosis, code, -1));
-	json_array_append_new(
-		diagnosis->problems,
-		as_warning_unless(any_usable ? instinct_left_out : any_left_out, problem));
+
+	problem_set_severity(problem, failure_is_error(diagnosis, failure) ? SEVERITY_ERROR
+									   : SEVERITY_WARNING);
+	json_put(problem, "gpus", field_from_list(find_unusable(diagnosis, code, -1)));
+	json_array_append_new(diagnosis->problems, problem);
 }
 
 /*

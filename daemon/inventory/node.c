@@ -108,7 +108,7 @@ static void update_survey(struct node *node)
 	node->needs_probe =
 		problems_find(json_object_get(json, "problems"), PROBLEM_PROBE_PENDING) ||
 		!merge_all_were_tried(node->scan, node->results.tried) ||
-		(node->results.failure && json_array_size(node->scan->gpus));
+		(node->results.failure && (json_array_size(node->scan->gpus) || node->scan->has_dxg));
 	if (survey_is_current(node, json)) {
 		json_decref(json);
 		return;

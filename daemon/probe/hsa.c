@@ -1,6 +1,7 @@
 #include "daemon/probe/hsa.h"
 
 #include "daemon/probe/runtime-files.h"
+#include "proto/util/alloc.h"
 #include "proto/util/text.h"
 
 #include <dlfcn.h>
@@ -51,48 +52,50 @@ static void clean_environment(void)
 	*kept = NULL;
 }
 
-/* The first that loads. One that is there and does not load adds its cause to @causes. */
-static void *open_installed(struct buffer *causes)
+/*
+ * Returns the path or name of the library that jobs would use. A distribution's copy comes last,
+ * since it is often too old for the GPUs. The caller frees it.
+ */
+static char *choose_library(void)
 {
-	json_t *paths = runtime_files_installed();
-	void *library = NULL;
+	const char *name = runtime_files_chosen();
+	json_t *paths = runtime_files_installed(), *path;
+	char *copy;
+	size_t i;
 
-	for (size_t i = 0; !library && i < json_array_size(paths); i++) {
-		const char *path = json_string_value(json_array_get(paths, i));
-
-		if (access(path, F_OK) == 0 && !(library = dlopen(path, RTLD_NOW)))
-			buffer_printf(causes, "%s; ", dlerror());
-	}
+	json_array_foreach(paths, i, path)
+		if (!name && access(json_string_value(path), F_OK) == 0)
+			name = json_string_value(path);
+	copy = xstrdup(name ? name : RUNTIME_SONAME);
 	json_decref(paths);
-	return library;
+	return copy;
 }
 
-/* A distribution's copy comes last, since it is often too old for the GPUs. */
-static void *open_library(struct error *err)
+/* Only the loader's message tells a library that is missing from one that lacks another. */
+static int explain_dlerror(const char *name, struct error *err)
 {
-	const char *chosen = runtime_files_chosen();
-	struct buffer causes = { 0 };
-	void *library;
+	const char *cause = dlerror();
 
-	if (chosen) {
-		library = dlopen(chosen, RTLD_NOW);
-		if (!library)
-			error_format(err,
-				     "cannot load the HSA runtime: %s; correct or unset "
-				     "HSA_RUNTIME_LIB",
-				     dlerror());
-		return library;
-	}
-	library = open_installed(&causes);
-	if (!library)
-		library = dlopen(RUNTIME_SONAME, RTLD_NOW);
-	if (!library)
-		error_format(err,
-			     "cannot load the HSA runtime: %s%s; install ROCm (Debian: "
-			     "libhsa-runtime64-1), or set ROCM_PATH or HSA_RUNTIME_LIB",
-			     buffer_text(&causes), dlerror());
-	buffer_free(&causes);
-	return library;
+	if (!text_after(cause, name) || !strstr(cause, strerror(ENOENT)))
+		return error_set(err, -ELIBBAD,
+				 "the HSA runtime %s is there, but does not load: %s; repair or "
+				 "remove that ROCm, or point HSA_RUNTIME_LIB at another",
+				 name, cause);
+	return error_set(err, -ENOENT, "cannot load the HSA runtime: %s; %s", cause,
+			 runtime_files_chosen() ? "correct or unset HSA_RUNTIME_LIB"
+						: "install ROCm (Debian: libhsa-runtime64-1), or "
+						  "set ROCM_PATH or HSA_RUNTIME_LIB");
+}
+
+static int open_library(void **library, struct error *err)
+{
+	char *name = choose_library();
+	int r;
+
+	*library = dlopen(name, RTLD_NOW);
+	r = *library ? 0 : explain_dlerror(name, err);
+	free(name);
+	return r;
 }
 
 #define BIND(name) (*(void **)&hsa->name = dlsym(library, last = "hsa_" #name))
@@ -102,11 +105,12 @@ int hsa_load(struct hsa *hsa, struct error *err)
 	const struct link_map *map;
 	const char *last;
 	void *library;
+	int r;
 
 	clean_environment();
-	library = open_library(err);
+	r = open_library(&library, err);
 	if (!library)
-		return -ENOENT;
+		return r;
 	if (dlinfo(library, RTLD_DI_LINKMAP, &map) == 0)
 		snprintf(hsa->path, sizeof(hsa->path), "%s", map->l_name);
 	BIND(status_string);
@@ -117,7 +121,7 @@ int hsa_load(struct hsa *hsa, struct error *err)
 	    BIND(agent_iterate_isas) && BIND(isa_get_info_alt))
 		return 0;
 	return error_set(
-		err, -ENOENT,
+		err, -ELIBBAD,
 		"%s is no HSA runtime, as it lacks %s; point HSA_RUNTIME_LIB at " RUNTIME_SONAME,
 		hsa->path, last);
 }

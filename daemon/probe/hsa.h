@@ -28,7 +28,10 @@ struct hsa {
 	struct error first_failure;
 };
 
-/* Drops the variables that distort the runtime's view, and loads it. Returns 0 or -ENOENT. */
+/*
+ * Drops the variables that distort the runtime's view, and loads it. Returns 0, -ENOENT if there is
+ * none, or -ELIBBAD if the one that is there is broken.
+ */
 int hsa_load(struct hsa *hsa, struct error *err);
 
 /* The status in words, kept in @room. */

@@ -71,9 +71,14 @@ static json_t *ask_runtime(const struct scan *scan, json_t *report)
 	hsa_status_t status;
 	struct error err;
 	json_t *problem;
+	int r = hsa_load(&hsa, &err);
 
-	if (hsa_load(&hsa, &err) < 0)
-		return problem_new(PROBLEM_RUNTIME_NOT_FOUND, "%s", err.message);
+	if (r < 0) {
+		problem = problem_new(PROBLEM_RUNTIME_NOT_FOUND, "%s", err.message);
+		/* Jobs bring their own ROCm to a host that has none, but rely on one that it has. */
+		problem_set_severity(problem, r == -ENOENT ? SEVERITY_WARNING : SEVERITY_ERROR);
+		return problem;
+	}
 	status = hsa.init();
 	if (status == HSA_STATUS_SUCCESS)
 		return read_started_runtime(&hsa, scan, report);

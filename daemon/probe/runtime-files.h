@@ -9,7 +9,7 @@
 /* What HSA_RUNTIME_LIB names, which is then the only library to try; or NULL. */
 const char *runtime_files_chosen(void);
 
-/* Otherwise these paths are tried in order, before the system's own library. Returns an array. */
+/* Otherwise the first of these paths that exists, or the system's own library. Returns an array. */
 json_t *runtime_files_installed(void);
 
 /*

@@ -87,11 +87,18 @@ def test_no_permission(lab, runtime, device, code):
 
 
 @pytest.mark.parametrize(
-    "library, mention", [("/no/such/library.so",) * 2, ("libm.so.6", "hsa_init")]
+    "library, severity, mention",
+    [
+        ("/no/such/library.so", "warning", "/no/such/library.so"),
+        ("libnowhere.so", "warning", "libnowhere.so"),
+        ("libm.so.6", "error", "hsa_init"),
+        (__file__, "error", "does not load"),
+    ],
+    ids=["no file", "no name", "another library", "no library"],
 )
-def test_runtime_not_found(lab, library, mention):
+def test_runtime_not_found(lab, library, severity, mention):
     daemon = lab.start("mi210", HSA_RUNTIME_LIB=library)
-    problem(daemon, "runtime_not_found", "warning", mention)
+    problem(daemon, "runtime_not_found", severity, mention)
     assert usable(daemon) == [True] and "runtime" not in daemon.call("query")
 
 

@@ -1,12 +1,14 @@
 """Which runtime the probe loads, and which variables it leaves to it."""
 
 import json
+from pathlib import Path
 import shutil
+import signal
 
 import pytest
 
 from harness.bare import Bare
-from harness.health import start_healthy
+from harness.health import becomes, restart, start_healthy
 from harness.process import run, wait_until
 from sim import machines
 from sim.node import built
@@ -48,8 +50,6 @@ def test_the_newest_release_is_loaded(lab):
         newest = install(node, f"/opt/{prefix}")
         assert loaded() == newest
     install(node, "/opt/rocm-7.11")
-    with open(install(node, "/opt/rocm-11.0"), "w") as broken:
-        broken.truncate()
     assert loaded() == newest
     assert "rocm-6.4.3" in loaded(ROCM_PATH=f"{node.root}/opt/rocm-6.4.3")
 
@@ -61,6 +61,20 @@ def test_a_new_release_is_noticed(lab):
     assert daemon.call("query")["runtime"]["path"] == old
     new = install(node, "/opt/rocm-7.2")
     wait_until(lambda: daemon.call("query")["runtime"]["path"] == new)
+
+
+def test_release_that_lacks_a_library_is_not_passed_over(lab):
+    node = lab.boot("mi210", standin=StandIn())
+    install(node, "/opt/rocm-6.4")
+    path = Path(install(node, "/sw/rocm"))
+    daemon = start_healthy(lab, node, HSA_RUNTIME_LIB="", ROCM_PATH=str(path.parents[1]))
+    broken = path.with_name("broken")
+    broken.write_bytes(path.read_bytes().replace(b"libjansson.so", b"libmissing.so"))
+    broken.rename(path)
+    [problem] = becomes(daemon, 1, "error runtime_not_found")
+    assert str(path) in problem["message"] and "libmissing.so" in problem["message"]
+    path.unlink()
+    becomes(daemon, 0)
 
 
 @pytest.mark.parametrize("name", [*NEEDED_TO_START, "HSA_TOOLS_LIB", "HSA_ENABLE_DTIF"])
@@ -85,3 +99,16 @@ def test_wsl2(lab):
     for env in {}, {"HSA_RUNTIME_LIB": "/nonexistent"}:
         advice = bare.cli("query", env=env).stderr
         assert f"{DXG_DETECTION}=1" in advice and "modprobe" not in advice
+
+
+def test_runtime_that_begins_to_fail_under_wsl2(lab):
+    node = lab.boot("no-gpu", standin=StandIn(machine=machines.machine("gfx1100")))
+    (node.root / "dev").mkdir(exist_ok=True)
+    (node.root / "dev/dxg").touch()
+    daemon = start_healthy(lab, node)
+    node.standin.failing = ["hsa_init"]
+    node.sync()
+    daemon.process.send_signal(signal.SIGHUP)
+    expected = "error hsa_init_failed", "warning no_gpu"
+    becomes(daemon, 1, *expected)
+    becomes(restart(lab, daemon), 1, *expected)
