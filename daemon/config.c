@@ -19,7 +19,7 @@
 #define RULE_CODE_MAX 40
 #define CODE_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_"
 
-struct parser {
+struct config_parser {
 	struct config *config;
 	FILE *file;
 	int line, rule_lines[RULES_MAX];
@@ -35,7 +35,7 @@ static void lower(char *text)
 		*text = (char)tolower((unsigned char)*text);
 }
 
-static int set_expect(struct parser *parser, const char *value)
+static int set_expect(struct config_parser *parser, const char *value)
 {
 	uint64_t count;
 
@@ -71,7 +71,7 @@ static int load_inventory(const char *path, struct inventory **out, struct error
 	return inventory_new(json, out, err);
 }
 
-static int set_baseline(struct parser *parser, const char *value)
+static int set_baseline(struct config_parser *parser, const char *value)
 {
 	struct config *config = parser->config;
 	struct error *err = parser->err;
@@ -86,12 +86,12 @@ static int set_baseline(struct parser *parser, const char *value)
 	return 0;
 }
 
-static int add_baseline_ignored(struct parser *parser, const char *value)
+static int add_baseline_ignored(struct config_parser *parser, const char *value)
 {
 	return ignored_parse(value, parser->config->baseline_ignored, parser->err);
 }
 
-static int set_private(struct parser *parser, const char *value)
+static int set_private(struct config_parser *parser, const char *value)
 {
 	parser->config->private_processes = text_has_word("yes true on 1", " ", value);
 	if (!parser->config->private_processes && !text_has_word("no false off 0", " ", value))
@@ -99,7 +99,7 @@ static int set_private(struct parser *parser, const char *value)
 	return 0;
 }
 
-static int set_severity(struct parser *parser, const char *code, const char *value)
+static int set_severity(struct config_parser *parser, const char *code, const char *value)
 {
 	struct suggestion suggestion = { .typed = code };
 
@@ -126,7 +126,7 @@ static bool follows_from_rules(const struct field *table, const struct field *fi
 	       text_has_word("healthy problems generation", " ", field->key);
 }
 
-static int add_rule_term(struct parser *parser, const char *value)
+static int add_rule_term(struct config_parser *parser, const char *value)
 {
 	struct rule *rule = parser->rule;
 	int r;
@@ -141,12 +141,12 @@ static int add_rule_term(struct parser *parser, const char *value)
 	return r;
 }
 
-static int set_rule_duration(struct parser *parser, const char *value)
+static int set_rule_duration(struct config_parser *parser, const char *value)
 {
 	return duration_parse(value, &parser->rule->for_ms, parser->err);
 }
 
-static int set_rule_severity(struct parser *parser, const char *value)
+static int set_rule_severity(struct config_parser *parser, const char *value)
 {
 	if (!text_has_word("error warning", " ", value))
 		return error_set(parser->err, -EINVAL,
@@ -157,7 +157,7 @@ static int set_rule_severity(struct parser *parser, const char *value)
 
 static const struct setting {
 	const char *section, *name;
-	int (*set)(struct parser *parser, const char *value);
+	int (*set)(struct config_parser *parser, const char *value);
 	bool keeps_case, repeats;
 } settings[] = {
 	{ "health", "expect", .set = set_expect },
@@ -169,7 +169,7 @@ static const struct setting {
 	{ "rule", "severity", .set = set_rule_severity },
 };
 
-static int check_rule_code(const struct parser *parser, const char *code)
+static int check_rule_code(const struct config_parser *parser, const char *code)
 {
 	if (!isalpha((unsigned char)*code) || code[strspn(code, CODE_CHARACTERS)] ||
 	    strlen(code) > RULE_CODE_MAX)
@@ -186,7 +186,7 @@ static int check_rule_code(const struct parser *parser, const char *code)
 	return 0;
 }
 
-static int begin_rule(struct parser *parser, const char *code)
+static int begin_rule(struct config_parser *parser, const char *code)
 {
 	struct config *config = parser->config;
 
@@ -204,7 +204,7 @@ static int begin_rule(struct parser *parser, const char *code)
 	return 0;
 }
 
-static int begin_section(struct parser *parser, char *heading)
+static int begin_section(struct config_parser *parser, char *heading)
 {
 	const char *name = text_trim(heading), *code;
 
@@ -221,7 +221,7 @@ static int begin_section(struct parser *parser, char *heading)
 			 name);
 }
 
-static int check_first_use(struct parser *parser, const char *section, const char *name)
+static int check_first_use(struct config_parser *parser, const char *section, const char *name)
 {
 	struct error key;
 	json_int_t line;
@@ -234,7 +234,7 @@ static int check_first_use(struct parser *parser, const char *section, const cha
 	return 0;
 }
 
-static int apply(struct parser *parser, const char *section, const char *name, char *value)
+static int apply(struct config_parser *parser, const char *section, const char *name, char *value)
 {
 	const char *kind = parser->rule ? "rule" : section;
 	struct suggestion suggestion = { .typed = name };
@@ -267,7 +267,7 @@ static int apply(struct parser *parser, const char *section, const char *name, c
 static int on_setting(void *data, const char *section, const char *name, const char *value)
 {
 	char *texts[] = { xstrdup(section), xstrdup(name), xstrdup(value) };
-	struct parser *parser = data;
+	struct config_parser *parser = data;
 
 	lower(texts[0]);
 	lower(texts[1]);
@@ -278,7 +278,7 @@ static int on_setting(void *data, const char *section, const char *name, const c
 	return 1;
 }
 
-static int check_heading(struct parser *parser, const char *line)
+static int check_heading(struct config_parser *parser, const char *line)
 {
 	const char *end = strchr(line, ']'), *rest;
 	char *heading;
@@ -310,7 +310,7 @@ static void convert_hash_comment(char *line)
  */
 static char *read_line(char *line, int size, void *data)
 {
-	struct parser *parser = data;
+	struct config_parser *parser = data;
 	const char *start;
 
 	if (parser->failed_line || !fgets(line, size, parser->file))
@@ -333,7 +333,7 @@ static char *read_line(char *line, int size, void *data)
 }
 
 /* Returns the line of the first mistake, or 0. */
-static int parse(struct parser *parser)
+static int parse(struct config_parser *parser)
 {
 	int line = ini_parse_stream(read_line, parser, on_setting, parser);
 	const struct config *config = parser->config;
@@ -377,7 +377,7 @@ void config_free(struct config *config)
 
 int config_read(FILE *file, const char *name, struct config **out, struct error *err)
 {
-	struct parser parser = { config_new(), file, .err = err, .seen = json_object() };
+	struct config_parser parser = { config_new(), file, .err = err, .seen = json_object() };
 	int line = parse(&parser), r = 0;
 
 	if (ferror(file))

@@ -189,8 +189,7 @@ json_t *evaluate_problems(json_t *memory, const struct health_input *input, cons
 	json_t *remembered = list_remembered(memory, input->config);
 	size_t i;
 
-	/* The site's severities come first as well, since an error makes the next check needless.
-	 */
+	/* The next check asks whether there is an error yet, and the site has a say in that. */
 	apply_severities(problems, input->config);
 	json_array_append_new(problems, check_any_usable(inventory, problems));
 	json_array_append_new(problems,

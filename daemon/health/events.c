@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-struct comparison {
+struct event_search {
 	json_t *record;
 	const struct survey *survey;
 	const json_t *problems;
@@ -30,25 +30,25 @@ static json_t *add_problem_event(json_t *events, const char *kind, const json_t 
 	return json_copy_members(add_event(events, kind, NULL), problem, keys);
 }
 
-static void add_card_event(const struct comparison *comparison, const char *address,
+static void add_card_event(const struct event_search *search, const char *address,
 			   const char *kind, json_t *message)
 {
-	json_t *event = add_event(comparison->events, kind, message);
+	json_t *event = add_event(search->events, kind, message);
 
 	json_put(event, "pci_address", json_string(address));
 	json_put(event, "pci_addresses", json_pack("[s]", address));
-	json_put(event, "gpus", inventory_list_partitions(comparison->survey->inventory, address));
+	json_put(event, "gpus", inventory_list_partitions(search->survey->inventory, address));
 }
 
-static void compare_boot(const struct comparison *comparison, const char *boot_id)
+static void compare_boot(const struct event_search *search, const char *boot_id)
 {
-	json_t *record = comparison->record, *problem;
+	json_t *record = search->record, *problem;
 	const char *identity;
 
 	if (json_object_get(record, "boot_id") && !json_is(record, "boot_id", boot_id)) {
-		add_event(comparison->events, "booted", json_string("the node has been rebooted"));
+		add_event(search->events, "booted", json_string("the node has been rebooted"));
 		json_object_foreach(json_object_get(record, "problems"), identity, problem)
-			add_problem_event(comparison->events, "problem_ended", problem);
+			add_problem_event(search->events, "problem_ended", problem);
 		json_object_del(record, "problems");
 	}
 	json_put(record, "boot_id", json_text(boot_id));
@@ -60,14 +60,14 @@ static bool same_member(const json_t *a, const json_t *b, const char *key)
 }
 
 /* A wait for the probe is left out, since the change that caused it has an event of its own. */
-static void compare_problems(const struct comparison *comparison)
+static void compare_problems(const struct event_search *search)
 {
-	json_t *before = memory_part(comparison->record, "problems"), *now = json_object(),
+	json_t *before = memory_part(search->record, "problems"), *now = json_object(),
 	       *problem;
 	const char *identity;
 	size_t i;
 
-	json_array_foreach(comparison->problems, i, problem) {
+	json_array_foreach(search->problems, i, problem) {
 		char *name = problem_identify(problem);
 
 		if (!json_is(problem, "code", PROBLEM_PROBE_PENDING))
@@ -76,17 +76,17 @@ static void compare_problems(const struct comparison *comparison)
 	}
 	json_object_foreach(before, identity, problem)
 		if (!json_object_get(now, identity))
-			add_problem_event(comparison->events, "problem_ended", problem);
+			add_problem_event(search->events, "problem_ended", problem);
 	json_object_foreach(now, identity, problem) {
 		const json_t *old = json_object_get(before, identity);
 
 		if (!same_member(old, problem, "severity"))
-			add_problem_event(comparison->events, "problem_began", problem);
+			add_problem_event(search->events, "problem_began", problem);
 		if (json_is(problem, "code", PROBLEM_GPU_RESET) &&
 		    !same_member(old, problem, "message"))
-			add_problem_event(comparison->events, "gpu_reset", problem);
+			add_problem_event(search->events, "gpu_reset", problem);
 	}
-	json_put(comparison->record, "problems", now);
+	json_put(search->record, "problems", now);
 }
 
 /*
@@ -104,7 +104,7 @@ static json_t *compare_text(json_t *owner, const char *name, const char *now)
 	return message;
 }
 
-static void compare_software(const struct comparison *comparison)
+static void compare_software(const struct event_search *search)
 {
 	static const struct {
 		const char *kind, *name, *part, *key;
@@ -115,31 +115,31 @@ static void compare_software(const struct comparison *comparison)
 		{ "runtime_changed", "the runtime's build", "runtime", "build" },
 		{ "runtime_changed", "the runtime's library", "runtime", "path" },
 	};
-	const json_t *inventory = comparison->survey->inventory->json;
+	const json_t *inventory = search->survey->inventory->json;
 
 	array_foreach(row, rows) {
 		const char *now = json_get_text(json_object_get(inventory, row->part), row->key);
 		json_t *message =
-			compare_text(memory_part(comparison->record, "software"), row->name, now);
+			compare_text(memory_part(search->record, "software"), row->name, now);
 
 		if (message)
-			add_event(comparison->events, row->kind, message);
+			add_event(search->events, row->kind, message);
 	}
 }
 
-static void compare_card_text(const struct comparison *comparison, const char *address,
+static void compare_card_text(const struct event_search *search, const char *address,
 			      const char *kind, const char *name, const char *now)
 {
-	json_t *change = compare_text(memory_card(comparison->record, address), name, now);
+	json_t *change = compare_text(memory_card(search->record, address), name, now);
 
 	if (change)
 		add_card_event(
-			comparison, address, kind,
+			search, address, kind,
 			json_sprintf("on the GPU at %s, %s", address, json_string_value(change)));
 	json_decref(change);
 }
 
-static void compare_card(const struct comparison *comparison, const char *address,
+static void compare_card(const struct event_search *search, const char *address,
 			 const json_t *gpu)
 {
 	static const struct {
@@ -154,39 +154,39 @@ static void compare_card(const struct comparison *comparison, const char *addres
 	size_t i;
 
 	array_foreach(row, rows)
-		compare_card_text(comparison, address, row->kind, row->name,
+		compare_card_text(search, address, row->kind, row->name,
 				  json_get_text(gpu, row->key));
 	json_array_foreach(json_object_get(gpu, "firmware"), i, firmware)
-		compare_card_text(comparison, address, "firmware_changed",
+		compare_card_text(search, address, "firmware_changed",
 				  json_get_text(firmware, "name"),
 				  json_get_text(firmware, "version"));
 }
 
 /* A card that only waits for the driver, as all do early in a boot, has not gone. */
-static bool has_gone(const struct comparison *comparison, const char *address)
+static bool has_gone(const struct event_search *search, const char *address)
 {
-	const struct survey *survey = comparison->survey;
+	const struct survey *survey = search->survey;
 
 	if (inventory_find_card(survey->inventory, address))
 		return false;
 	return !json_object_get(survey->cards, address) ||
 	       (survey->driver_loaded && !survey->driver_in_flux &&
-		!problems_find(comparison->problems, PROBLEM_PROBE_PENDING));
+		!problems_find(search->problems, PROBLEM_PROBE_PENDING));
 }
 
 /* The GPUs that are there when the history begins have not come. */
-static void compare_cards(const struct comparison *comparison)
+static void compare_cards(const struct event_search *search)
 {
-	const struct inventory *inventory = comparison->survey->inventory;
-	bool first = !json_object_get(comparison->record, "cards");
-	json_t *cards = memory_part(comparison->record, "cards"), *card;
+	const struct inventory *inventory = search->survey->inventory;
+	bool first = !json_object_get(search->record, "cards");
+	json_t *cards = memory_part(search->record, "cards"), *card;
 	const char *address;
 	void *next;
 
 	json_object_foreach_safe(cards, next, address, card) {
-		if (!has_gone(comparison, address))
+		if (!has_gone(search, address))
 			continue;
-		add_card_event(comparison, address, "gpu_removed",
+		add_card_event(search, address, "gpu_removed",
 			       json_sprintf("the GPU at %s has gone", address));
 		json_object_del(cards, address);
 	}
@@ -195,22 +195,22 @@ static void compare_cards(const struct comparison *comparison)
 		if (!address || inventory->gpus[i].physical != i)
 			continue;
 		if (!first && !json_object_get(cards, address))
-			add_card_event(comparison, address, "gpu_added",
+			add_card_event(search, address, "gpu_added",
 				       json_sprintf("a GPU has come at %s", address));
-		compare_card(comparison, address, inventory->gpus[i].json);
+		compare_card(search, address, inventory->gpus[i].json);
 	}
 }
 
 void events_find(json_t *record, const struct survey *survey, const json_t *problems,
 		 const char *boot_id, json_t *events)
 {
-	struct comparison comparison = { record, survey, problems, events };
+	struct event_search search = { record, survey, problems, events };
 
-	compare_boot(&comparison, boot_id);
-	compare_software(&comparison);
+	compare_boot(&search, boot_id);
+	compare_software(&search);
 	if (survey->cards)
-		compare_cards(&comparison);
-	compare_problems(&comparison);
+		compare_cards(&search);
+	compare_problems(&search);
 }
 
 void events_add_cleared(json_t *record, const json_t *problem, uid_t uid, json_t *events)

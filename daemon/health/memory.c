@@ -77,8 +77,7 @@ bool memory_has_block(const json_t *card, const json_t *block, const char *key)
 	return json_object_get(json_object_get(card, "counters"), name_count(block, key, &room));
 }
 
-/* The entry stops changing once the count is reached, so that the memory need not be saved again.
- */
+/* The entry stops changing once the count is reached, so the memory need not be saved again. */
 bool memory_count_period(json_t *entry, json_int_t period, json_int_t needed)
 {
 	json_int_t periods = json_get_int(entry, "periods", 0);

@@ -11,6 +11,5 @@ void access_explain(const struct scan *scan, const char *path, const struct devi
 /* The problem if /dev/kfd cannot be opened although it should, or NULL. */
 json_t *access_check_kfd(const struct scan *scan);
 
-/* The same for all that would keep the runtime from starting, which a forbidden render node does.
- */
+/* The same for a forbidden render node too, since even one keeps the runtime from starting. */
 json_t *access_check_all(const struct scan *scan);

@@ -40,7 +40,7 @@ static char symbol_for(json_t *kinds, const struct link_type *type, uint32_t wei
 	return *symbol;
 }
 
-struct matrix {
+struct link_matrix {
 	json_t *kinds;
 	uint64_t *nodes; /* of each GPU */
 	size_t count;
@@ -48,7 +48,7 @@ struct matrix {
 	json_int_t xgmi_peers;
 };
 
-static void add_link(struct matrix *matrix, const char *properties)
+static void add_link(struct link_matrix *matrix, const char *properties)
 {
 	uint64_t to, type = 0, weight = 0, bandwidth = 0;
 	size_t peer = 0;
@@ -70,7 +70,7 @@ static void add_link(struct matrix *matrix, const char *properties)
 				       (uint32_t)weight, (uint32_t)bandwidth);
 }
 
-static void read_links(struct matrix *matrix, int topology, uint64_t node, const char *folder)
+static void read_links(struct link_matrix *matrix, int topology, uint64_t node, const char *folder)
 {
 	char path[64], properties[SYSFS_PAGE];
 	unsigned int *numbers;
@@ -102,7 +102,7 @@ static char *empty_row(size_t count, size_t self)
 json_t *links_scan(int topology, json_t *gpus)
 {
 	size_t count = json_array_size(gpus), i;
-	struct matrix matrix = { json_array(), xcalloc(count, sizeof(uint64_t)), count, NULL, 0 };
+	struct link_matrix matrix = { json_array(), xcalloc(count, sizeof(uint64_t)), count, NULL, 0 };
 	json_t *rows = json_array(), *gpu;
 
 	json_array_foreach(gpus, i, gpu)

@@ -7,7 +7,6 @@
 #include "proto/model/problem.h"
 #include "proto/util/alloc.h"
 #include "proto/util/json.h"
-#include "proto/util/log.h"
 
 #include <malloc.h>
 #include <sys/param.h>
@@ -103,7 +102,6 @@ static void update_survey(struct node *node)
 {
 	struct inventory *old = node->survey.inventory, *fresh;
 	json_t *json = build_inventory(node);
-	struct error err;
 
 	node->needs_probe =
 		problems_find(json_object_get(json, "problems"), PROBLEM_PROBE_PENDING) ||
@@ -113,10 +111,7 @@ static void update_survey(struct node *node)
 		json_decref(json);
 		return;
 	}
-	if (inventory_new(json, &fresh, &err) < 0) {
-		log_error("cannot use the new inventory: %s", err.message);
-		return;
-	}
+	fresh = inventory_new_own(json);
 	replace(&node->cards, json_incref(node->scan->cards));
 	node->survey = (struct survey){ fresh, node->cards, node->first_cards, node->scan->has_topology,
 					node->scan->driver_in_flux };

@@ -18,7 +18,7 @@
 #define RETRY_TICKS_MAX 16
 
 /* One look at sysfs, on the worker's thread. */
-struct look {
+struct sysfs_look {
 	bool forced, deep;
 	json_t *runtime_path;
 
@@ -35,7 +35,7 @@ struct scanner {
 	void *data;
 	uv_timer_t timer;
 	struct worker *worker;
-	struct look *look; /* the worker's */
+	struct sysfs_look *look; /* the worker's */
 	json_t *runtime_path;
 
 	uint64_t ticks, ticks_per_deep_look, look_started_ms;
@@ -46,7 +46,7 @@ struct scanner {
 
 static void run_look(void *job)
 {
-	struct look *look = job;
+	struct sysfs_look *look = job;
 	uint64_t shallow = scan_fingerprint(SCAN_SHALLOW);
 	bool deep =
 		look->deep || look->forced || look->starved || shallow != look->shallow_fingerprint;
@@ -71,7 +71,7 @@ static void run_look(void *job)
 
 static void free_look(void *job)
 {
-	struct look *look = job;
+	struct sysfs_look *look = job;
 
 	scan_free(look->scan);
 	json_decref(look->runtime_path);
@@ -88,7 +88,7 @@ static void plan_rescan(struct scanner *scanner, uint64_t ticks)
 static void on_look_done(void *owner)
 {
 	struct scanner *scanner = owner;
-	struct look *look = scanner->look;
+	struct sysfs_look *look = scanner->look;
 	struct scanner_news news = { look->scan, look->runtime_changed, NULL };
 
 	if (look->starved)
@@ -110,7 +110,7 @@ static void on_look_done(void *owner)
 
 static int start_look(struct scanner *scanner)
 {
-	struct look *look = scanner->look;
+	struct sysfs_look *look = scanner->look;
 	int r;
 
 	look->forced = scanner->ticks >= scanner->rescan_at_tick;

@@ -10,7 +10,8 @@
 /* libdrm gives this name to any card that is not in its table. */
 #define CATCH_ALL_NAME "AMD Radeon Graphics"
 
-struct walk {
+/* What the callback of one of the runtime's iterate functions needs. */
+struct hsa_iteration {
 	struct hsa *hsa;
 	json_t *into;
 	const char *step; /* what is being done, for the message if it fails */
@@ -18,49 +19,49 @@ struct walk {
 
 static hsa_status_t on_isa(hsa_isa_t isa, void *data)
 {
-	struct walk *walk = data;
+	struct hsa_iteration *iteration = data;
 	char name[ISA_NAME_BYTES_MAX + 1] = "";
 	uint32_t len = 0;
-	hsa_status_t status = walk->hsa->isa_get_info_alt(isa, HSA_ISA_INFO_NAME_LENGTH, &len);
+	hsa_status_t status = iteration->hsa->isa_get_info_alt(isa, HSA_ISA_INFO_NAME_LENGTH, &len);
 	json_t *record;
 
 	if (status == HSA_STATUS_SUCCESS)
 		status = len < ISA_NAME_BYTES_MAX
-				 ? walk->hsa->isa_get_info_alt(isa, HSA_ISA_INFO_NAME, name)
+				 ? iteration->hsa->isa_get_info_alt(isa, HSA_ISA_INFO_NAME, name)
 				 : HSA_STATUS_ERROR_INVALID_ISA_NAME;
 	if (status != HSA_STATUS_SUCCESS)
 		return status;
 	record = json_pack("{so sb}", "name", json_text(name), "generic",
 			   processor_is_generic(name));
-	attributes_read(&(struct hsa_object){ walk->hsa, OBJECT_ISA, isa.handle }, isa_fields,
+	attributes_read(&(struct hsa_object){ iteration->hsa, OBJECT_ISA, isa.handle }, isa_fields,
 			record);
-	json_array_append_new(walk->into, record);
+	json_array_append_new(iteration->into, record);
 	return HSA_STATUS_SUCCESS;
 }
 
 static hsa_status_t on_pool(hsa_amd_memory_pool_t pool, void *data)
 {
-	struct walk *walk = data;
+	struct hsa_iteration *iteration = data;
 	json_t *record = json_object();
 
-	attributes_read(&(struct hsa_object){ walk->hsa, OBJECT_POOL, pool.handle }, pool_fields,
+	attributes_read(&(struct hsa_object){ iteration->hsa, OBJECT_POOL, pool.handle }, pool_fields,
 			record);
-	json_array_append_new(walk->into, record);
+	json_array_append_new(iteration->into, record);
 	return HSA_STATUS_SUCCESS;
 }
 
 static void read_pools(struct hsa *hsa, hsa_agent_t agent, json_t *record)
 {
-	struct walk walk = { hsa, json_array(), NULL };
+	struct hsa_iteration iteration = { hsa, json_array(), NULL };
 	hsa_status_t status = HSA_STATUS_ERROR_INVALID_ARGUMENT;
 
 	if (hsa->amd_agent_iterate_memory_pools && hsa->amd_memory_pool_get_info)
-		status = hsa->amd_agent_iterate_memory_pools(agent, on_pool, &walk);
+		status = hsa->amd_agent_iterate_memory_pools(agent, on_pool, &iteration);
 	if (status == HSA_STATUS_SUCCESS)
-		json_object_set(record, "memory_pools", walk.into);
+		json_object_set(record, "memory_pools", iteration.into);
 	else
 		attribute_note_failure(hsa, "memory_pools", status);
-	json_decref(walk.into);
+	json_decref(iteration.into);
 }
 
 static void derive_from_isa(json_t *gpu, const json_t *isa)
@@ -100,7 +101,7 @@ static void derive(json_t *gpu)
 
 static hsa_status_t read_agent(struct hsa *hsa, hsa_agent_t agent, bool is_gpu, json_t *record)
 {
-	struct walk isas = { hsa, json_array(), NULL };
+	struct hsa_iteration isas = { hsa, json_array(), NULL };
 	hsa_status_t status = hsa->agent_iterate_isas(agent, on_isa, &isas);
 
 	json_put(record, "isas", isas.into);
@@ -116,24 +117,24 @@ static hsa_status_t read_agent(struct hsa *hsa, hsa_agent_t agent, bool is_gpu, 
 
 static hsa_status_t on_agent(hsa_agent_t agent, void *data)
 {
-	struct walk *walk = data;
+	struct hsa_iteration *iteration = data;
 	hsa_device_type_t type;
-	hsa_status_t status = walk->hsa->agent_get_info(agent, HSA_AGENT_INFO_DEVICE, &type);
+	hsa_status_t status = iteration->hsa->agent_get_info(agent, HSA_AGENT_INFO_DEVICE, &type);
 	const char *list;
 	json_t *record;
 
 	if (status != HSA_STATUS_SUCCESS) {
-		walk->step = "tell an agent's type";
+		iteration->step = "tell an agent's type";
 		return status;
 	}
 	list = type == HSA_DEVICE_TYPE_GPU   ? "gpus"
 	       : type == HSA_DEVICE_TYPE_CPU ? "cpus"
 					     : "other_agents";
 	record = json_object();
-	status = read_agent(walk->hsa, agent, type == HSA_DEVICE_TYPE_GPU, record);
+	status = read_agent(iteration->hsa, agent, type == HSA_DEVICE_TYPE_GPU, record);
 	if (status != HSA_STATUS_SUCCESS)
-		walk->step = "list a GPU's ISAs";
-	json_array_append_new(json_object_get(walk->into, list),
+		iteration->step = "list a GPU's ISAs";
+	json_array_append_new(json_object_get(iteration->into, list),
 			      fields_in_order(gpu_fields, record));
 	json_decref(record);
 	return status;
@@ -141,16 +142,16 @@ static hsa_status_t on_agent(hsa_agent_t agent, void *data)
 
 int agents_read(struct hsa *hsa, json_t *report, struct error *err)
 {
-	struct walk walk = { hsa, report, "list its agents" };
+	struct hsa_iteration iteration = { hsa, report, "list its agents" };
 	hsa_status_t status;
 	struct error room;
 
 	json_put(report, "gpus", json_array());
 	json_put(report, "cpus", json_array());
 	json_put(report, "other_agents", json_array());
-	status = hsa->iterate_agents(on_agent, &walk);
+	status = hsa->iterate_agents(on_agent, &iteration);
 	if (status == HSA_STATUS_SUCCESS)
 		return 0;
 	return error_set(err, -EIO, "the runtime failed to %s: %s; see dmesg, and try rocminfo",
-			 walk.step, hsa_describe(hsa, status, &room));
+			 iteration.step, hsa_describe(hsa, status, &room));
 }

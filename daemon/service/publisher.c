@@ -4,7 +4,6 @@
 #include "proto/model/verdict.h"
 #include "proto/util/alloc.h"
 #include "proto/util/json.h"
-#include "proto/util/log.h"
 #include "proto/util/text.h"
 
 #include <stdlib.h>
@@ -77,16 +76,11 @@ static struct inventory *add_verdict(const struct publisher *publisher,
 {
 	json_t *json = json_copy(surveyed->json), *healthy = verdict_from_problems(problems);
 	struct inventory *inventory;
-	struct error err;
 
 	json_put(json, "generation", json_integer(publisher->generation));
 	json_put(json, "healthy", publisher->knows_past || json_is_false(healthy) ? healthy : NULL);
 	json_object_set(json, "problems", problems);
-	/* Only a mistake of ours can cause this, and to go on would be to serve an old verdict. */
-	if (inventory_new(fields_in_order(inventory_fields, json), &inventory, &err) < 0) {
-		log_error("cannot use the new inventory: %s", err.message);
-		abort();
-	}
+	inventory = inventory_new_own(fields_in_order(inventory_fields, json));
 	json_decref(json);
 	return inventory;
 }

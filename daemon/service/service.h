@@ -1,5 +1,4 @@
-/* Ties the daemon's parts together: from the node and the sampler to health, the store and clients.
- */
+/* Ties the daemon's parts together: the node, the sampler, health, the store and the clients. */
 #pragma once
 
 #include "daemon/config.h"
@@ -13,8 +12,8 @@ struct service_settings {
 	int64_t probe_timeout_ms, settle_ms, period_ms;
 	const char *config_path; /* NULL for the default */
 	const char *state_path, *history_path;
-	int socket_fd; /* the listener, which stays the caller's, or a private daemon's connection
-			*/
+	/* The listener, which stays the caller's, or a private daemon's connection. */
+	int socket_fd;
 	/* It serves one command and has no past: no state file, no history, and never "healthy". */
 	bool is_private;
 	bool no_runtime; /* see struct node_settings */

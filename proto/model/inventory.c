@@ -3,6 +3,7 @@
 #include "proto/model/problem.h"
 #include "proto/util/alloc.h"
 #include "proto/util/json.h"
+#include "proto/util/log.h"
 #include "proto/util/text.h"
 #include "proto/wire/protocol.h"
 
@@ -128,6 +129,17 @@ int inventory_new(json_t *json, struct inventory **out, struct error *err)
 		read_gpu(inventory, i, json_array_get(gpus, i));
 	*out = inventory;
 	return 0;
+}
+
+struct inventory *inventory_new_own(json_t *json)
+{
+	struct inventory *inventory;
+	struct error err;
+
+	if (inventory_new(json, &inventory, &err) == 0)
+		return inventory;
+	log_error("cannot use the new inventory: %s", err.message);
+	abort();
 }
 
 struct inventory *inventory_ref(struct inventory *inventory)

@@ -31,6 +31,13 @@ struct inventory {
 
 /* Takes @json's reference, even on failure. Returns 0, or -EBADMSG if it is no whole inventory. */
 int inventory_new(json_t *json, struct inventory **out, struct error *err);
+
+/*
+ * The same for one that the daemon has made. If that is wrong the program stops, since to go on
+ * would be to serve an old verdict.
+ */
+struct inventory *inventory_new_own(json_t *json);
+
 struct inventory *inventory_ref(struct inventory *inventory);
 void inventory_unref(struct inventory *inventory); /* accepts NULL */
 
