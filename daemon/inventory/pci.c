@@ -2,6 +2,7 @@
 
 #include "daemon/inventory/pci-files.h"
 #include "daemon/sysfs.h"
+#include "proto/model/inventory.h"
 #include "proto/util/json.h"
 
 #include <fcntl.h>
@@ -14,30 +15,11 @@
 #define CLASS_DISPLAY 0x03
 #define CLASS_ACCELERATOR 0x12
 
-bool pci_is_instinct(json_int_t chip_id)
-{
-	static const struct {
-		int first, last;
-	} ranges[] = {
-		{ 0x6860, 0x6860 },			/* MI25 */
-		{ 0x686c, 0x686c }, { 0x66a0, 0x66a1 }, /* MI50, MI60 */
-		{ 0x7388, 0x7390 },			/* MI100 */
-		{ 0x7408, 0x7410 },			/* MI200 */
-		{ 0x74a0, 0x74bf },			/* MI300 */
-		{ 0x75a0, 0x75bf },			/* MI350 */
-	};
-
-	array_foreach(range, ranges)
-		if (chip_id >= range->first && chip_id <= range->last)
-			return true;
-	return false;
-}
-
 bool pci_gpu_is_instinct(const json_t *cards, const json_t *gpu)
 {
 	const char *address = json_get_text(gpu, "pci_address");
 
-	return pci_is_instinct(json_get_int(gpu, "chip_id", 0)) ||
+	return chip_is_instinct(json_get_int(gpu, "chip_id", 0)) ||
 	       (address && json_get_bool(json_object_get(cards, address), "instinct"));
 }
 
@@ -85,7 +67,7 @@ static json_t *read_card(int device, const char *address)
 	sysfs_read_u64(device, "device", &chip_id);
 	/* Only Instinct cards call themselves accelerators, which covers those newer than us. */
 	card = json_pack("{sb}", "instinct",
-			 class >> 16 == CLASS_ACCELERATOR || pci_is_instinct((uint16_t)chip_id));
+			 class >> 16 == CLASS_ACCELERATOR || chip_is_instinct((uint16_t)chip_id));
 	json_put(card, "driver", read_driver(address));
 	return card;
 }

@@ -19,7 +19,5 @@ bool pci_drivers_changed(const json_t *cards);
  */
 bool pci_describe_gpus(json_t *gpus, const json_t *cards);
 
-bool pci_is_instinct(json_int_t chip_id);
-
-/* The same for a GPU of the inventory, whose card in @cards may say so if its chip is new to us. */
+/* Whether a GPU of the inventory is an Instinct. Its card in @cards tells if its chip is new. */
 bool pci_gpu_is_instinct(const json_t *cards, const json_t *gpu);

@@ -204,6 +204,25 @@ int inventory_resolve_card(const struct inventory *inventory, const json_t *gpu,
 	return 0;
 }
 
+bool chip_is_instinct(json_int_t chip_id)
+{
+	static const struct {
+		int first, last;
+	} ranges[] = {
+		{ 0x6860, 0x6860 },			/* MI25 */
+		{ 0x686c, 0x686c }, { 0x66a0, 0x66a1 }, /* MI50, MI60 */
+		{ 0x7388, 0x7390 },			/* MI100 */
+		{ 0x7408, 0x7410 },			/* MI200 */
+		{ 0x74a0, 0x74bf },			/* MI300 */
+		{ 0x75a0, 0x75bf },			/* MI350 */
+	};
+
+	array_foreach(range, ranges)
+		if (chip_id >= range->first && chip_id <= range->last)
+			return true;
+	return false;
+}
+
 bool gpu_is_hidden(const json_t *gpu)
 {
 	return json_is(gpu, "unusable_reason", PROBLEM_RENDER_UNAVAILABLE) &&

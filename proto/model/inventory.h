@@ -60,6 +60,9 @@ json_t *inventory_list_partitions(const struct inventory *inventory, const char 
 int inventory_resolve_card(const struct inventory *inventory, const json_t *gpu,
 			   char pci_address[PCI_ADDRESS_MAX], struct error *err);
 
+/* Whether @chip_id is the PCI device id of an Instinct that this release knows. */
+bool chip_is_instinct(json_int_t chip_id);
+
 /*
  * Whether a device cgroup hides this GPU record's node from the process that asks. The runtime then
  * passes over the GPU, and nothing is known of it but its index.

@@ -1,6 +1,6 @@
 #include "client/cli/doctor/host-settings.h"
 
-#include "daemon/inventory/pci.h"
+#include "proto/model/inventory.h"
 #include "daemon/sysfs.h"
 #include "proto/util/json.h"
 #include "proto/util/text.h"
@@ -99,7 +99,7 @@ json_t *host_settings_advise(const struct inventory *inventory)
 	for (size_t i = 0; i < inventory->gpu_count; i++) {
 		const json_t *gpu = inventory->gpus[i].json;
 
-		if (!pci_is_instinct(json_get_int(gpu, "chip_id", 0)))
+		if (!chip_is_instinct(json_get_int(gpu, "chip_id", 0)))
 			continue;
 		instinct = true;
 		integrated |= json_get_bool(gpu, "integrated");
