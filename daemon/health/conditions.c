@@ -85,7 +85,8 @@ void conditions_check(const struct card_check *check)
 
 	/* It was left alone so that it can fall asleep, and has not yet. That tells us nothing. */
 	if (check->observation->sample->asleep &&
-	    !json_is(check->readings, "power_state", "suspended") && !is_changing_power_state(check))
+	    !json_is(check->readings, "power_state", "suspended") &&
+	    !is_changing_power_state(check))
 		return;
 	array_foreach(condition, conditions)
 		if (periodic || condition->periods == AT_ONCE)

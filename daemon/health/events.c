@@ -30,8 +30,8 @@ static json_t *add_problem_event(json_t *events, const char *kind, const json_t 
 	return json_copy_members(add_event(events, kind, NULL), problem, keys);
 }
 
-static void add_card_event(const struct event_search *search, const char *address,
-			   const char *kind, json_t *message)
+static void add_card_event(const struct event_search *search, const char *address, const char *kind,
+			   json_t *message)
 {
 	json_t *event = add_event(search->events, kind, message);
 
@@ -62,8 +62,7 @@ static bool same_member(const json_t *a, const json_t *b, const char *key)
 /* A wait for the probe is left out, since the change that caused it has an event of its own. */
 static void compare_problems(const struct event_search *search)
 {
-	json_t *before = memory_part(search->record, "problems"), *now = json_object(),
-	       *problem;
+	json_t *before = memory_part(search->record, "problems"), *now = json_object(), *problem;
 	const char *identity;
 	size_t i;
 
@@ -139,8 +138,7 @@ static void compare_card_text(const struct event_search *search, const char *add
 	json_decref(change);
 }
 
-static void compare_card(const struct event_search *search, const char *address,
-			 const json_t *gpu)
+static void compare_card(const struct event_search *search, const char *address, const json_t *gpu)
 {
 	static const struct {
 		const char *kind, *name, *key;

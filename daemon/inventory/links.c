@@ -102,7 +102,8 @@ static char *empty_row(size_t count, size_t self)
 json_t *links_scan(int topology, json_t *gpus)
 {
 	size_t count = json_array_size(gpus), i;
-	struct link_matrix matrix = { json_array(), xcalloc(count, sizeof(uint64_t)), count, NULL, 0 };
+	struct link_matrix matrix = { json_array(), xcalloc(count, sizeof(uint64_t)), count, NULL,
+				      0 };
 	json_t *rows = json_array(), *gpu;
 
 	json_array_foreach(gpus, i, gpu)

@@ -106,15 +106,16 @@ static void update_survey(struct node *node)
 	node->needs_probe =
 		problems_find(json_object_get(json, "problems"), PROBLEM_PROBE_PENDING) ||
 		!merge_all_were_tried(node->scan, node->results.tried) ||
-		(node->results.failure && (json_array_size(node->scan->gpus) || node->scan->has_dxg));
+		(node->results.failure &&
+		 (json_array_size(node->scan->gpus) || node->scan->has_dxg));
 	if (survey_is_current(node, json)) {
 		json_decref(json);
 		return;
 	}
 	fresh = inventory_new_own(json);
 	replace(&node->cards, json_incref(node->scan->cards));
-	node->survey = (struct survey){ fresh, node->cards, node->first_cards, node->scan->has_topology,
-					node->scan->driver_in_flux };
+	node->survey = (struct survey){ fresh, node->cards, node->first_cards,
+					node->scan->has_topology, node->scan->driver_in_flux };
 	node->on_change(node->data, &node->survey);
 	inventory_unref(old);
 }

@@ -44,8 +44,8 @@ static hsa_status_t on_pool(hsa_amd_memory_pool_t pool, void *data)
 	struct hsa_iteration *iteration = data;
 	json_t *record = json_object();
 
-	attributes_read(&(struct hsa_object){ iteration->hsa, OBJECT_POOL, pool.handle }, pool_fields,
-			record);
+	attributes_read(&(struct hsa_object){ iteration->hsa, OBJECT_POOL, pool.handle },
+			pool_fields, record);
 	json_array_append_new(iteration->into, record);
 	return HSA_STATUS_SUCCESS;
 }

@@ -10,7 +10,7 @@
 static void evaluate(json_t *memory)
 {
 	struct survey survey = { (struct inventory *)fixed_inventory(), json_object(),
-.driver_loaded = true };
+				 .driver_loaded = true };
 	struct config *config = config_new();
 	struct health_input input = { &survey, config, 5000, 30000, 100000, 100000 };
 	struct sample sample = { .readings = (json_t *)fixed_readings(NULL, survey.inventory->gpus),

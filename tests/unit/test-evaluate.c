@@ -319,6 +319,7 @@ START_TEST(two_failed_reads_far_apart_are_no_silence)
 	struct world world;
 
 	world_init(&world);
+	json_decref(next_period(&world, memory));
 	world.cards[0].sensors = SENSORS_FAIL;
 	json_decref(next_period(&world, memory));
 	world.period += 62000 / PERIOD_MS;

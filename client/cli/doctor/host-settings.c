@@ -1,7 +1,7 @@
 #include "client/cli/doctor/host-settings.h"
 
-#include "proto/model/inventory.h"
 #include "daemon/sysfs.h"
+#include "proto/model/inventory.h"
 #include "proto/util/json.h"
 #include "proto/util/text.h"
 
