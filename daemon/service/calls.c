@@ -123,7 +123,7 @@ static const struct daemon_method {
 	{ "events", "since gpu after limit", call_events, .needs_store = true },
 	{ "clear", "gpus codes", call_clear, .has_effect = true, .needs_store = true },
 	{ "processes", "gpu job summary max_age_ms", .run = call_processes },
-	{ "jobs", "id since limit", call_jobs, .needs_store = true },
+	{ "jobs", "id gpu since limit", call_jobs, .needs_store = true },
 };
 
 static int run_daemon_method(const struct call_context *context, const struct daemon_method *method,
