@@ -1,20 +1,23 @@
 """The processes method: who is on which GPU, and in which job."""
 
+from concurrent.futures import ThreadPoolExecutor
 import errno
 import json
 import os
 import pwd
 import shutil
 import subprocess
+import threading
 
 import pytest
 
+from harness.bare import Bare
 from harness.process import wait_until
 from harness.processes import listed, start
 from harness.rpc import RpcError, request
 from sim import files
 from sim.node import Fault
-from sim.processes import GIB, KFD_PROC, PID_MAX, Task, ticks_since_boot
+from sim.processes import GIB, KFD_PROC, PID_MAX, Processes, Task, ticks_since_boot
 from sim.processes import docker, pod, slurm, unit
 
 POD = "74c13223-5a00-11e9-b385-42010a80018d"
@@ -99,12 +102,27 @@ def test_further_contexts_are_added_to_their_process(lab):
     assert memory(listed(daemon)[pid]) == {0: 2 * GIB, 2: 0}
 
 
-@pytest.mark.parametrize("count", [2**64 - 4096, "junk"])
+@pytest.mark.parametrize("count", [2**64 - 2**21, "junk"])
 def test_a_senseless_count_is_absent_but_the_gpu_is_in_use(lab, count):
     daemon, processes = start(lab, "mi210")
     pid = processes.start({})
     processes.use(pid, 0, count, queue=False)
     assert memory(listed(daemon)[pid]) == {0: None}
+
+
+@pytest.mark.parametrize("count", [0, 2**64 - 4096], ids=["discrete", "apu"])
+def test_starting_the_runtime_is_no_use_of_a_gpu(lab, count):
+    """The probe does no more than that, and its folder is still there for a while after it."""
+    daemon, processes = start(lab)
+    probe, job = processes.start({}), processes.start({}, slurm(1))
+    for gpu in range(8):
+        processes.use(probe, gpu, count, queue=False)
+        processes.use(job, gpu, count, queue=gpu == 7)
+    processes.set_task(probe, None)
+    for commands in daemon, Bare(daemon.node):
+        found = commands.cli_json("ps")["processes"]
+        assert {process["pid"]: memory(process) for process in found} == {job: {7: 0}}
+        assert commands.cli("pick", "--free", "--count", "7").stdout == "0,1,2,3,4,5,6\n"
 
 
 def test_a_radeon_has_no_occupancy(lab):
@@ -193,7 +211,32 @@ def test_a_folder_that_outlives_its_pid_is_not_given_to_the_next_owner(lab, seen
         os.utime(processes.kfd / str(pid), (2**32, 2**32))
     processes.set_task(pid, Task(uid=2, cgroup=slurm(2), started=later()))
     result = daemon.call("processes")
-    assert result["processes"][0].keys() == {"pid", "ended", "gpus"} and result["hidden"] == 0
+    if seen_before:
+        assert result["processes"][0].keys() == {"pid", "ended", "gpus"} and result["hidden"] == 0
+    else:
+        assert result["processes"][0].keys() == {"pid", "gpus"} and result["hidden"] == 1
+
+
+def test_a_pid_that_has_gone_to_a_thread(lab):
+    daemon, processes = start(lab)
+    with ThreadPoolExecutor() as pool:
+        thread = pool.submit(threading.get_native_id).result()
+        processes.adopt(thread, {0: GIB})
+        assert listed(daemon)[thread].keys() == {"pid", "ended", "gpus"}
+
+
+@pytest.mark.parametrize("step", [3600, -3600])
+def test_a_step_of_the_clock_ends_no_process(lab, step):
+    node = lab.boot("mi210")
+    processes = Processes(node)
+    threaded, plain = PID_MAX + 1, PID_MAX + 2
+    for pid, threads in (threaded, 2), (plain, 1):
+        processes.set_task(pid, Task(cgroup=slurm(1), threads=threads))
+        processes.open_kfd(pid, {0: GIB})
+    node.set_clock_ahead(step)
+    for commands in lab.start(node), Bare(node):
+        found = {process["pid"]: process for process in commands.cli_json("ps")["processes"]}
+        assert found[threaded]["job"]["id"] == "1" and "ended" not in found[plain]
 
 
 @pytest.mark.parametrize("file", ["status", "cgroup", "stat"])

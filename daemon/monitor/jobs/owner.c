@@ -12,11 +12,7 @@
 /* A file's time comes from a clock that runs some ticks behind. */
 #define FILE_TIME_SLACK_MS 50
 
-/*
- * A folder stays for as long as any child holds the process's /dev/kfd, and its PID may be reused
- * meanwhile. sysfs stamps a folder when it is first looked at, so a process that started after that
- * is not the one that it was made for.
- */
+/* sysfs stamps a folder with the time of day when it is first looked at. */
 static bool is_older_than_folder(const struct task *task, int dir)
 {
 	struct stat status;
@@ -28,11 +24,21 @@ static bool is_older_than_folder(const struct task *task, int dir)
 	return task_is_as_old_as(task, (time_now_ms() - stamp_ms - FILE_TIME_SLACK_MS) * US_PER_MS);
 }
 
+/*
+ * A folder stays for as long as any child holds the process's /dev/kfd, and its PID may be reused
+ * meanwhile. A process that seems younger than the folder may be such a newcomer, but it looks the
+ * same if the clock has been set forward since. The runtime starts a thread in hsa_init, so only a
+ * process that has no second thread either is doubted.
+ */
+static bool may_have_reused_pid(const struct task *task, int dir)
+{
+	return task->threads < 2 && !is_older_than_folder(task, dir);
+}
+
 /* As a job is torn down, less can be found out about it than was known before. */
 static void keep_job(struct task *task, const struct job_id *before)
 {
-	/* An exiting process leaves its v1 cgroups, and then seems to be in the scheduler's unit.
-	 */
+	/* An exiting process leaves its v1 cgroups, and seems to be in the scheduler's unit. */
 	bool left_cgroups = task->exiting && (!task->job.kind || job_id_is_unit(&task->job));
 	bool lost_number = *before->sluid && !strcmp(task->job.id, before->sluid);
 
@@ -46,12 +52,11 @@ int owner_update(struct owner *owner, pid_t pid, int dir)
 	struct task task;
 	int r = owner->state == OWNER_ENDED ? -ESRCH : task_read(pid, &task);
 
-	if (r == 0 && !(known ? task.start_ticks == owner->task.start_ticks
-			      : is_older_than_folder(&task, dir)))
+	if (r == 0 && known && task.start_ticks != owner->task.start_ticks)
 		r = -ESRCH;
 	if (r == -ESRCH)
 		owner->state = OWNER_ENDED;
-	if (r == 0 && task.uid != (uid_t)-1) {
+	if (r == 0 && task.uid != (uid_t)-1 && (known || !may_have_reused_pid(&task, dir))) {
 		keep_job(&task, &owner->task.job);
 		*owner = (struct owner){ OWNER_KNOWN, task };
 	}

@@ -86,6 +86,14 @@ static void parse_status(const char *text, struct task *task)
 		task->shares_pid_namespace = *strpbrk(strchr(pids, '\t') + 1, "\t\n") == '\n';
 }
 
+/* /proc has a folder for each thread too, and a thread can get the number of an ended process. */
+static bool is_thread_of_another(const char *status, pid_t pid)
+{
+	const char *group = strstr(status, "\nTgid:\t");
+
+	return group && strtol(strchr(group, '\t'), NULL, 10) != pid;
+}
+
 /* The name is not escaped here, and may hold parentheses of its own. */
 static int parse_stat(const char *text, struct task *task)
 {
@@ -110,18 +118,21 @@ static int parse_stat(const char *text, struct task *task)
 	}
 	task->exiting = strtoul(fields[FLAGS], NULL, 10) & PF_EXITING;
 	task->start_ticks = strtoull(fields[START], NULL, 10);
+	task->threads = strtol(fields[THREADS], NULL, 10);
 	/* The first thread is a zombie from when it exits, while the others may run on. */
-	return strchr("ZX", *fields[STATE]) && strtol(fields[THREADS], NULL, 10) <= 1 ? -ESRCH : 0;
+	return strchr("ZX", *fields[STATE]) && task->threads <= 1 ? -ESRCH : 0;
 }
 
 /* stat comes last, so that it tells whether the process had begun to exit during the others. */
-static int read_files(int dir, struct task *task, struct buffer *text)
+static int read_files(int dir, pid_t pid, struct task *task, struct buffer *text)
 {
 	int r = read_whole(dir, "status", text);
 
 	if (r < 0)
 		return r;
 	buffer_putc(text, '\n');
+	if (is_thread_of_another(buffer_text(text), pid))
+		return -ESRCH;
 	parse_status(buffer_text(text), task);
 	r = read_whole(dir, "cgroup", text);
 	if (r < 0)
@@ -137,7 +148,7 @@ int task_read(pid_t pid, struct task *task)
 	int dir = open_process(pid), r;
 
 	*task = (struct task){ 0 };
-	r = dir < 0 ? dir : read_files(dir, task, &text);
+	r = dir < 0 ? dir : read_files(dir, pid, task, &text);
 	sysfs_close(dir);
 	buffer_free(&text);
 	if (r != -ENOENT)
@@ -168,8 +179,7 @@ bool procfs_has_host_pids(void)
 	return on_host;
 }
 
-/* Whether the /proc that @process sees has hidepid. The kernel shows that option only if it is on.
- */
+/* Whether the /proc that @process sees has hidepid, which is listed only if it is on. */
 static bool is_hidden_for(const char *process)
 {
 	int dir = sysfs_open_dir(AT_FDCWD, process);

@@ -11,6 +11,7 @@ struct task {
 	uid_t uid; /* the real one; -1 if unknown */
 	struct job_id job;
 	uint64_t start_ticks; /* since boot. With the PID, it tells one process from all others */
+	long threads;
 	bool exiting;
 	bool shares_pid_namespace; /* with the daemon */
 };

@@ -12,6 +12,11 @@
 
 /* Far above any GPU's memory. The driver's count can fall below zero, and is then near 2^64. */
 #define VRAM_BYTES_MAX (INT64_C(1) << 46)
+/*
+ * On an APU, the driver subtracts all GTT memory that is freed, even what it never added. From
+ * ROCm 6.4, hsa_init frees one such page on every GPU, so this is the count on an unused one.
+ */
+#define VRAM_BYTES_AFTER_INIT ((uint64_t)-4096)
 
 struct queue {
 	ino_t inode; /* of its folder; 0 if its GPU is not known */
@@ -34,18 +39,27 @@ static struct gpu_use *add_gpu(struct usage *usage, uint64_t gpu_id)
 	return &usage->gpus[usage->count++];
 }
 
+static int read_vram_bytes(int dir, const char *path, uint64_t *bytes)
+{
+	int r = sysfs_read_u64(dir, path, bytes);
+
+	if (r == 0 && *bytes == VRAM_BYTES_AFTER_INIT)
+		*bytes = 0;
+	return r == 0 && *bytes > VRAM_BYTES_MAX ? -EBADMSG : r;
+}
+
 static int read_vram(struct usage *usage, int dir, const char *name, uint64_t gpu_id)
 {
 	struct gpu_use *gpu;
 	uint64_t bytes;
-	int r = sysfs_read_u64(dir, name, &bytes);
+	int r = read_vram_bytes(dir, name, &bytes);
 
 	if (r < 0 && r != -EBADMSG)
 		return ignore_gone(r);
 	if (r == 0 && bytes == 0)
 		return 0;
 	gpu = add_gpu(usage, gpu_id);
-	if (r < 0 || bytes > VRAM_BYTES_MAX || gpu->vram_bytes < 0)
+	if (r < 0 || gpu->vram_bytes < 0)
 		gpu->vram_bytes = -1;
 	else
 		gpu->vram_bytes += (int64_t)bytes;
@@ -163,8 +177,7 @@ bool usage_update(struct usage *usage, int parent, const char *name)
 
 		snprintf(path, sizeof(path), "%s/vram_%u", name, gpu->gpu_id);
 		/* Whether a GPU whose memory has all been freed is in use depends on the queues. */
-		if (sysfs_read_u64(parent, path, &bytes) < 0 || bytes > VRAM_BYTES_MAX ||
-		    (!bytes && gpu->vram_bytes))
+		if (read_vram_bytes(parent, path, &bytes) < 0 || (!bytes && gpu->vram_bytes))
 			return false;
 		*gpu = (struct gpu_use){ gpu->gpu_id, (int64_t)bytes, -1 };
 	}
