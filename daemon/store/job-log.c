@@ -39,6 +39,10 @@ static const char add_to_gpu[] =
 static const char forget_old_jobs[] =
 	"DELETE FROM jobs WHERE number <= (SELECT max(number) FROM jobs) - :kept AND NOT running";
 
+#define IS_WANTED_GPU                                                                              \
+	"(:card IS NULL OR pci_address = :card) AND (:partition IS NULL OR partition = "           \
+	":partition)"
+
 /* One row for each GPU of each job, the newest job first. */
 static const char select_rows[] =
 	"SELECT number, kind, id, sluid, uid, user, started_ms, seen_ms, running,"
@@ -47,10 +51,11 @@ static const char select_rows[] =
 	" round(busy_sum / busy_count, 1) AS mean_busy_percent, peak_busy_percent,"
 	" round(idle_seconds, 3) AS idle_seconds, round(energy_joules, 1) AS energy_joules,"
 	" round(throttled_seconds, 3) AS throttled_seconds, shared, problems "
-	"FROM jobs JOIN job_gpus ON job = number WHERE number IN"
+	"FROM jobs JOIN job_gpus ON job = number WHERE " IS_WANTED_GPU " AND number IN"
 	" (SELECT number FROM jobs WHERE (running OR seen_ms >= :since_ms)"
 	"  AND (:wanted IS NULL OR job_id_matches(kind, id, sluid, :wanted))"
 	"  AND (:uid IS NULL OR uid = :uid) AND (:id IS NULL OR (kind = :kind AND id = :id))"
+	"  AND EXISTS (SELECT 1 FROM job_gpus WHERE job = number AND " IS_WANTED_GPU ")"
 	"  ORDER BY number DESC LIMIT :limit + 1) "
 	"ORDER BY number DESC, gpu_index";
 
@@ -169,8 +174,10 @@ static int select_jobs(sqlite3 *db, const json_t *input, json_t *output)
 struct store_read *job_log_read(struct store *store, const struct job_filter *filter)
 {
 	const struct permission *permission = filter->permission;
-	json_t *input = json_pack("{ss* sI sI}", "wanted", filter->id, "since_ms",
-				  (json_int_t)filter->since_ms, "limit", filter->limit);
+	json_t *input =
+		json_pack("{ss* sI sI ss* sO*}", "wanted", filter->id, "since_ms",
+			  (json_int_t)filter->since_ms, "limit", filter->limit, "card",
+			  *filter->card ? filter->card : NULL, "partition", filter->partition);
 	struct store_read *read;
 
 	if (permission->scope != MAY_KNOW_ALL)

@@ -3,6 +3,7 @@
 
 #include "daemon/monitor/jobs/privacy.h"
 #include "daemon/store/store.h"
+#include "proto/model/inventory.h"
 
 /* Older records go, unless their jobs still run. With 8 GPUs in each, these take about 10 MB. */
 #define JOBS_KEPT_MAX 10000
@@ -15,6 +16,8 @@ struct job_filter {
 	int64_t since_ms; /* of those that have ended */
 	json_int_t limit; /* the newest are given */
 	const struct permission *permission;
+	char card[PCI_ADDRESS_MAX]; /* or empty. With it, only the use of that card is given */
+	json_t *partition;	    /* the number of one of its partitions, or NULL */
 };
 
 /*
@@ -23,6 +26,5 @@ struct job_filter {
  */
 void job_log_add(struct store *store, const json_t *sums);
 
-/* The read's output has "jobs", oldest first, "restricted", and "truncated" if some were left out.
- */
+/* The output has "jobs", oldest first, "restricted", and "truncated" if some were left out. */
 struct store_read *job_log_read(struct store *store, const struct job_filter *filter);

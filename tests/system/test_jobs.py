@@ -162,6 +162,26 @@ def test_since_and_limit(lab):
     assert ids(limit=1) == (["2"], True)
 
 
+def test_the_jobs_of_one_gpu(lab):
+    daemon, processes = start(lab, "gfx90a-cpx")
+    for id, gpus in enumerate([[9, 20], [10], [20]], 1):
+        processes.start(dict.fromkeys(gpus, GIB), slurm(id))
+        run_on(daemon, id, 0.01)
+
+    def uses(*args, **options):
+        result = daemon.cli_json("jobs", "--gpu", *args, **options)
+        return {job["id"]: [gpu["index"] for gpu in job["gpus"]] for job in result["jobs"]}
+
+    address = daemon.node.gpus[9].card.address
+    assert uses("9") == uses("9", "--limit", "1") == {"1": [9]}
+    assert uses(address.upper()) == {"1": [9], "2": [10]}
+    assert uses("8") == uses("9", "3", status=1) == {}
+    assert "no GPU 63" in daemon.cli("jobs", "--gpu", "63", status=2).stderr
+    daemon.node.remove_card(1)
+    wait_until(lambda: len(daemon.call("query")["gpus"]) < 63)
+    assert uses(address).keys() == {"1", "2"}
+
+
 def test_without_a_history_jobs_are_unknown_and_processes_are_not(lab):
     blocked = lab.folder() / "file"
     blocked.touch()

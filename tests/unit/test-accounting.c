@@ -55,8 +55,8 @@ static json_t *read_jobs(const char *id, json_int_t limit)
 
 	/* On a busy machine the store's deadline can pass. */
 	do {
-		struct store_read *read =
-			job_log_read(store, &(struct job_filter){ id, INT64_MIN, limit, &all });
+		struct store_read *read = job_log_read(
+			store, &(struct job_filter){ id, INT64_MIN, limit, .permission = &all });
 
 		do
 			uv_run(&loop, UV_RUN_ONCE);

@@ -1,4 +1,5 @@
 #include "client/cli/commands.h"
+#include "client/cli/gpu-list.h"
 #include "client/cli/when.h"
 #include "client/common/report.h"
 #include "client/common/table.h"
@@ -15,6 +16,7 @@
 #define JOULES_PER_WATT_HOUR 3600
 
 static const char *since;
+static json_t *gpu_option;
 static int64_t limit = -1;
 
 static int judge_found(const json_t *result)
@@ -115,7 +117,8 @@ static void print(struct cli *cli, const json_t *result)
 		print_gpus(cli, json_object_get(job, "gpus"));
 	}
 	if (!json_array_size(jobs) && (*cli->operands || isatty(STDOUT_FILENO)))
-		display_note(cli, "no such job is on record as having used a GPU");
+		display_note(cli, "no such job is on record as having used %s GPU",
+			     gpu_option ? "that" : "a");
 	if (json_get_bool(result, "restricted") &&
 	    (!json_array_size(jobs) || isatty(STDOUT_FILENO)))
 		display_note(cli, "other users' jobs are hidden from you");
@@ -138,6 +141,8 @@ static int run(struct cli *cli)
 
 	json_put(params, "limit", limit < 0 ? NULL : json_integer(limit));
 	if (r == 0)
+		r = gpu_list_put_one(params, gpu_option, true, &err);
+	if (r == 0)
 		return report_run(cli, &report, params);
 	json_decref(params);
 	return cli_fail(r, &err);
@@ -152,6 +157,8 @@ const struct command jobs_command = {
 		(const struct option_spec[]){
 			{ "since", "TIME", "only those that ran since, say, 12h ago",
 			  .text = &since },
+			{ "gpu", "GPU", "only their use of this index or PCI address",
+			  .list = &gpu_option },
 			{ "limit", "N", "only the latest N (default 1000)", .count = &limit },
 			{ 0 },
 		},
