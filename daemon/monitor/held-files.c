@@ -2,11 +2,14 @@
 
 #include "daemon/sysfs.h"
 #include "proto/util/alloc.h"
+#include "proto/wire/protocol.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,9 +29,19 @@ struct held_files {
 
 static atomic_long spare_descriptors;
 
+/*
+ * Once a process has threads, the kernel stops all their opens for an RCU grace period each time
+ * that it grows the table of descriptors. In the first round that would look like slow sensors.
+ */
+static void grow_descriptor_table(long count)
+{
+	sysfs_close(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, (int)count));
+}
+
 void held_files_allow(long count)
 {
 	spare_descriptors = count;
+	grow_descriptor_table(MIN(count, (long)GPUS_MAX * HELD_FILES_MAX));
 }
 
 struct held_files *held_files_new(void)

@@ -6,7 +6,10 @@
 
 #include <stddef.h>
 
-/* Lets all GPUs together keep up to @count files open. Until this is called, they keep none. */
+/*
+ * Lets all GPUs together keep up to @count files open. Until this is called, they keep none. It is
+ * quickest while the daemon has only one thread.
+ */
 void held_files_allow(long count);
 
 /* The open files of one GPU. */

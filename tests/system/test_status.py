@@ -126,6 +126,14 @@ def test_each_change_to_the_files_shows_in_the_next_fresh_read(lab):
     assert gpu["temperatures"][0] == {"label": "temp1", "celsius": -1.5, "critical_celsius": 100}
 
 
+def test_the_first_round_does_not_wait_for_room_for_descriptors(lab):
+    """So a daemon makes that room before it knows of any GPU."""
+    empty, full = lab.start("no-gpu"), lab.start("mi210-x8")
+    fresh(empty), fresh(full)
+    room = Path(f"/proc/{empty.pid}/status").read_text().partition("FDSize:")[2].split()[0]
+    assert int(room) >= count(full, "fd")
+
+
 def test_driver_reload_leaves_no_file_open_twice(lab):
     daemon = lab.start("mi210", "--settle", "0.1")
     with daemon.connect() as client:
