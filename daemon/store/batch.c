@@ -164,6 +164,16 @@ static bool file_was_moved(sqlite3 *db)
 	return moved;
 }
 
+/*
+ * SQLite leaves the write-ahead log of a moved file where it is. The newest records would then be
+ * missing from that file, and be deleted, or be mixed into a backup that has taken its place.
+ */
+static void let_go_of_moved_file(struct batch *batch)
+{
+	sqlite3_wal_checkpoint_v2(batch->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+	close_file(batch);
+}
+
 static json_t *report_damaged_file(const char *path)
 {
 	char *name = database_find_damaged(path);
@@ -184,7 +194,7 @@ void batch_run(struct batch *batch)
 	int r;
 
 	if (batch->db && file_was_moved(batch->db))
-		close_file(batch);
+		let_go_of_moved_file(batch);
 	r = try_batch(batch, &err);
 	if (database_is_damaged(r)) {
 		close_file(batch);

@@ -20,7 +20,7 @@ TAILQ_HEAD(batch_items, batch_item);
 struct batch {
 	struct batch_items writes; /* those that have been committed are removed */
 	struct batch_items reads;
-	json_t *values; /* all that store_save() was given, by name */
+	json_t *values; /* all that store_save() was given, by name, as JSON text */
 	bool values_changed;
 
 	json_t *saved;	 /* the values that the file held when it was opened */

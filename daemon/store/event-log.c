@@ -6,15 +6,19 @@
 
 #define COLUMNS "kind, code, severity, pci_address, pci_addresses, gpus, message, uid"
 
-/* The order is that of the ids, which unlike the clock never go back. */
-#define SELECT_EVENTS(index, terms)                                                                \
-	"SELECT id, time_ms AS time, " COLUMNS                                                     \
-	" FROM events WHERE id IN (SELECT id FROM events " index " WHERE id > :after AND " terms   \
-	" (:pci_address IS NULL OR instr(pci_addresses, '\"' || :pci_address || '\"'))"            \
-	" ORDER BY id DESC LIMIT :limit + 1) ORDER BY id DESC"
-
-/* A new history's ids begin at the time, so that they go on rising when it replaces a damaged one.
+/*
+ * The order is that of the ids, which unlike the clock never go back. The index of the times only
+ * finds the id at which to stop, so nothing has to be sorted.
  */
+static const char select_latest[] =
+	"SELECT id, time_ms AS time, " COLUMNS " FROM events NOT INDEXED"
+	" WHERE id > CASE WHEN :since_ms IS NULL THEN :after ELSE max(:after, (SELECT min(id) - 1"
+	"  FROM events INDEXED BY events_by_time WHERE time_ms >= :since_ms)) END"
+	" AND (:since_ms IS NULL OR time_ms >= :since_ms)"
+	" AND (:pci_address IS NULL OR instr(pci_addresses, '\"' || :pci_address || '\"'))"
+	" ORDER BY id DESC LIMIT :limit + 1";
+
+/* A new history's ids begin at the time, so that they go on rising after a damaged one. */
 static const char insert_event[] =
 	"INSERT INTO events (id, time_ms, " COLUMNS ") VALUES ("
 	"coalesce((SELECT max(id) + 1 FROM events), :time_ms), :time_ms, :kind, :code, :severity, "
@@ -48,14 +52,9 @@ void event_log_add(struct store *store, const json_t *events, int64_t time_ms)
 
 static int select_events(sqlite3 *db, const json_t *input, json_t *output)
 {
-	/* Left to itself, SQLite would walk the whole table to spare itself the sorting. */
-	const char *statement =
-		json_object_get(input, "since_ms")
-			? SELECT_EVENTS("INDEXED BY events_by_time", "time_ms >= :since_ms AND")
-			: SELECT_EVENTS("", "");
 	size_t limit = (size_t)json_get_int(input, "limit", 0);
 	json_t *rows = json_array(), *events = json_array();
-	int r = sql_run(db, statement, input, rows);
+	int r = sql_run(db, select_latest, input, rows);
 	size_t count = json_array_size(rows);
 
 	for (size_t i = count < limit ? count : limit; i--;) {

@@ -228,7 +228,11 @@ void store_write(struct store *store, store_fn *fn, const json_t *input)
 
 void store_save(struct store *store, const char *name, const json_t *value)
 {
-	json_put(store->values, name, json_deep_copy(value));
+	struct buffer text = { 0 };
+
+	buffer_add_json(&text, value);
+	json_put(store->values, name, json_string_nocheck(buffer_text(&text)));
+	buffer_free(&text);
 	start_soon(store);
 }
 

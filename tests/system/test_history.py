@@ -10,6 +10,7 @@ import random
 import re
 import resource
 import sqlite3
+import subprocess
 import time
 
 import pytest
@@ -19,6 +20,7 @@ from harness.limits import USERS, acting_as, constant, needs_root
 from harness.process import SOURCE, wait_until
 from harness.rpc import RpcError
 from sim.machines import MI210
+from sim.node import built
 
 BOOT_ID = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
 EARLIER_BOOT = "00000000-0000-0000-0000-000000000000"
@@ -328,6 +330,45 @@ def test_history_that_is_locked_holds_up_no_answer(lab):
         becomes(daemon, 1, "error ecc_errors_rose", "warning history_unavailable")
     becomes(daemon, 1, "error ecc_errors_rose")
     assert happened(daemon)[0] == "problem_began ecc_errors_rose"
+
+
+def test_history_that_is_moved_away_and_back_stays_whole(lab):
+    daemon = start_healthy(lab, "mi210")
+    break_memory(daemon)
+    wait_until(lambda: happened(daemon) == ["problem_began ecc_errors_rose"])
+    archive = history_file(daemon).rename(daemon.node.root / "archive.db")
+    assert happened(daemon) == []
+    daemon.cli("clear")
+    assert happened(daemon) == ["problem_cleared ecc_errors_rose"]
+    archive.rename(history_file(daemon))
+    assert happened(daemon) == ["problem_began ecc_errors_rose"]
+
+
+def test_since_goes_by_the_time_even_if_the_clock_was_set_back(lab):
+    daemon = start_healthy(lab, "mi210")
+    daemon.stop()
+    with closing(sqlite3.connect(history_file(daemon))) as db, db:
+        rows = ((1000 * second, str(second)) for second in (1, 9, 2, 7, 3))
+        db.executemany("INSERT INTO events (time_ms, kind) VALUES (?, ?)", rows)
+    daemon, since = restart(lab, daemon), "1970-01-01T00:00:05Z"
+    assert happened(daemon, since=since) == ["9", "7"]
+    assert happened(daemon, since=since, after=2) == happened(daemon, since=since, limit=1) == ["7"]
+    assert happened(daemon, since="1970-01-02") == []
+
+
+def test_following_with_a_limit_of_0_shows_only_new_events(lab):
+    daemon = start_healthy(lab, "mi210")
+    break_memory(daemon)
+    wait_until(lambda: happened(daemon))
+    out = lab.folder() / "out"
+    with out.open("w") as file:
+        command = built("gpuinfo-cli"), "events", "--follow", "--limit", "0", "--csv"
+        follower = lab.enter_context(subprocess.Popen(command, env=daemon.env(), stdout=file))
+    lab.callback(follower.kill)
+    wait_until(out.read_text)
+    daemon.cli("clear")
+    wait_until(lambda: "problem_cleared" in out.read_text())
+    assert "problem_began" not in out.read_text()
 
 
 def test_history_is_bounded(lab):

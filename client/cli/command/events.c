@@ -78,6 +78,12 @@ static void show(struct cli *cli, const json_t *result)
 				  "with --since or --gpu");
 }
 
+/* Even then the latest event is asked for, to learn where the new ones begin. */
+static bool shows_only_new(void)
+{
+	return follow && limit == 0;
+}
+
 /* Shows what @params ask for, and changes them to ask for what comes after that. */
 static int show_next(struct cli *cli, json_t *params, struct error *err)
 {
@@ -90,7 +96,8 @@ static int show_next(struct cli *cli, json_t *params, struct error *err)
 		return r;
 	if (first && cli->csv)
 		csv_add_headings(&cli->out, CSV_COLUMNS);
-	show(cli, result);
+	if (!first || !shows_only_new())
+		show(cli, result);
 	events = json_object_get(result, "events");
 	last = json_array_get(events, json_array_size(events) - 1);
 	if (last || first)
@@ -116,7 +123,7 @@ static int run(struct cli *cli)
 	struct error err;
 	int code, r = when_put_since(params, since, &err);
 
-	json_put(params, "limit", limit < 0 ? NULL : json_integer(limit));
+	json_put(params, "limit", limit < 0 ? NULL : json_integer(shows_only_new() ? 1 : limit));
 	if (r == 0)
 		r = gpu_list_put_one(params, gpu, true, &err);
 	if (r == 0)
