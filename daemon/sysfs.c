@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* This is room for 150,000 bad pages, or for the status of a process with 65,536 groups. */
+#define LONG_FILE_BYTES_MAX (4 << 20)
+
 static _Thread_local bool starved;
 
 bool sysfs_was_starved(void)
@@ -75,6 +78,25 @@ int sysfs_read_bytes(int dir, const char *path, void *bytes, size_t size)
 	if (r < 0)
 		r = -errno;
 	close(fd);
+	return r;
+}
+
+int sysfs_read_all(int dir, const char *path, struct buffer *text)
+{
+	int fd = sysfs_open(dir, path), r = fd;
+
+	text->len = 0;
+	while (r >= 0) {
+		ssize_t len = read(fd, buffer_reserve(text, SYSFS_PAGE), SYSFS_PAGE);
+
+		r = len < 0 ? -errno : 0;
+		if (len <= 0)
+			break;
+		text->len += (size_t)len;
+		if (text->len > LONG_FILE_BYTES_MAX)
+			r = -EFBIG;
+	}
+	sysfs_close(fd);
 	return r;
 }
 

@@ -1,5 +1,7 @@
-/* Small files in sysfs. Any of these can block, so none is called on the event loop. */
+/* Small files in sysfs and /proc. Any of these can block, so none is called on the event loop. */
 #pragma once
+
+#include "proto/util/buffer.h"
 
 #include <dirent.h>
 #include <jansson.h>
@@ -19,6 +21,9 @@ void sysfs_close(int fd); /* accepts a negative errno */
 
 /* Reads up to @size bytes with one read, which is all that sysfs needs. Returns their number. */
 int sysfs_read_bytes(int dir, const char *path, void *bytes, size_t size);
+
+/* Replaces @text with all of a file that can be longer than a page. Returns 0 on success. */
+int sysfs_read_all(int dir, const char *path, struct buffer *text);
 
 /* Reads text without the white space at its end, and returns its length. */
 int sysfs_read(int dir, const char *path, char *text, size_t size);

@@ -13,7 +13,6 @@ static inline uint64_t counter_increase(uint64_t before, uint64_t now, unsigned 
 	/* No counter comes near to a sixteenth of its range between two samples. */
 	if (across_the_end < max / 16)
 		return across_the_end;
-	/* A small step back is a glitch, and must not be added as all that a new counter counted.
-	 */
+	/* A large step back is a restart from zero, and a small one is a glitch. */
 	return now < before / 2 ? now : 0;
 }

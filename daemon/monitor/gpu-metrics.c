@@ -14,7 +14,7 @@ struct place {
 	unsigned int offset, width, count;
 };
 
-struct layout {
+struct table_layout {
 	unsigned int revision;
 	unsigned int size;
 	/* Each partition has a record, which starts with the load of each of its dies. */
@@ -25,7 +25,7 @@ struct layout {
 };
 
 /* clang-format off */
-static const struct layout layouts[] = {
+static const struct table_layout layouts[] = {
 	{ REVISION(1, 0), .size = 80, .places = { [METRIC_ENERGY] = { 36, 4, 1 } } },
 	{ REVISION(1, 1), .size = 96, .places = { [METRIC_ENERGY] = { 24, 8, 1 } } },
 	{ REVISION(1, 2), .size = 104, .places = { [METRIC_ENERGY] = { 24, 8, 1 } } },
@@ -165,7 +165,7 @@ uint64_t gpu_metrics_mean_percent(const uint64_t *loads, unsigned int count)
 	return known ? (sum + known / 2) / known : METRIC_ABSENT;
 }
 
-static void read_partitions(const uint8_t *table, const struct layout *layout,
+static void read_partitions(const uint8_t *table, const struct table_layout *layout,
 			    struct gpu_metrics *out)
 {
 	struct metric *busy = &out->items[METRIC_PARTITION_BUSY_PERCENT];

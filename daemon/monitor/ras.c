@@ -10,13 +10,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define EVENT_FILE "event_state"
 #define BAD_PAGES_FILE "gpu_vram_bad_pages"
 #define BAD_PAGES_POLICY "/sys/module/amdgpu/parameters/bad_page_threshold"
-/* This is room for 150,000 pages, which is far past any GPU's limit. */
-#define BAD_PAGES_BYTES_MAX (4 << 20)
 #define VRAM_BYTES_PER_BAD_PAGE (100 << 20)
 
 struct ras {
@@ -178,25 +175,6 @@ static void read_blocks(struct ras *ras, int pci_folder)
 	json_decref(files);
 }
 
-/* Unlike other sysfs files, this one can be longer than a page. Returns 0 or a negative errno. */
-static int read_to_end(int dir, const char *path, struct buffer *out)
-{
-	int fd = sysfs_open(dir, path), r = fd;
-
-	while (r >= 0) {
-		ssize_t len = read(fd, buffer_reserve(out, SYSFS_PAGE), SYSFS_PAGE);
-
-		r = len < 0 ? -errno : 0;
-		if (len <= 0)
-			break;
-		out->len += (size_t)len;
-		if (out->len > BAD_PAGES_BYTES_MAX)
-			r = -EFBIG;
-	}
-	sysfs_close(fd);
-	return r;
-}
-
 /* Each line has a page's number, its size, and R, P or F for retired, pending or failed. */
 static bool count_bad_pages(const char *text, json_t *counts)
 {
@@ -237,7 +215,7 @@ static json_t *find_bad_pages_limit(json_int_t vram_bytes)
 static void read_bad_pages(struct ras *ras, int pci_folder, json_int_t vram_bytes)
 {
 	struct buffer lines = { 0 };
-	int r = read_to_end(pci_folder, "ras/" BAD_PAGES_FILE, &lines);
+	int r = sysfs_read_all(pci_folder, "ras/" BAD_PAGES_FILE, &lines);
 
 	if (r == 0 && strlen(buffer_text(&lines)) == lines.len &&
 	    count_bad_pages(lines.data, ras->counts))

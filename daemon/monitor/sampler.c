@@ -13,7 +13,7 @@
 #define RAS_PERIODS 6
 
 /* The part of a card that its worker's thread touches, and which may outlive the card. */
-struct card_read {
+struct sensor_job {
 	struct sensors *sensors;
 	unsigned int flags;
 	struct sample sample;
@@ -29,7 +29,7 @@ struct card {
 
 	struct worker *worker;
 	struct sensors *sensors; /* the read's */
-	struct card_read *read;	 /* the worker's */
+	struct sensor_job *read; /* the worker's */
 	bool awaited;		 /* by the round that is under way */
 	int64_t started_us, ras_read_us;
 	json_t *readings; /* NULL until it has been observed */
@@ -112,14 +112,14 @@ static void end_round(struct sampler *sampler)
 
 static void run_read(void *job)
 {
-	struct card_read *read = job;
+	struct sensor_job *read = job;
 
 	sensors_read(read->sensors, read->flags, &read->sample);
 }
 
 static void free_read(void *job)
 {
-	struct card_read *read = job;
+	struct sensor_job *read = job;
 
 	sensors_free(read->sensors);
 	json_decref(read->sample.readings);

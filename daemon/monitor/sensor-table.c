@@ -31,7 +31,7 @@ struct sensor_table {
 };
 
 /* One call of sensor_table_read(). */
-struct pass {
+struct sensor_pass {
 	struct sensor_table *table;
 	struct sensor_files *files;
 	struct sample *sample;
@@ -66,7 +66,7 @@ enum sensor_flag {
 };
 
 struct sensor {
-	void (*read)(struct pass *pass, const struct sensor *sensor);
+	void (*read)(struct sensor_pass *pass, const struct sensor *sensor);
 	unsigned int flags;
 	/* A reader that knows its own keys and files needs none of these. */
 	const char *key, *file;
@@ -77,7 +77,7 @@ struct sensor {
  * After a fatal error the driver's reads succeed without filling in the value, so 0 is no sign
  * of life. A sensor that is not fitted gives 0 as well.
  */
-static json_t *read_value(struct pass *pass, const char *file, const struct unit *unit,
+static json_t *read_value(struct sensor_pass *pass, const char *file, const struct unit *unit,
 			  unsigned int flags)
 {
 	int64_t value = 0;
@@ -96,7 +96,7 @@ static json_t *read_value(struct pass *pass, const char *file, const struct unit
 }
 
 /* If several rows have the same key, the first that gives a value counts. */
-static void read_number(struct pass *pass, const struct sensor *sensor)
+static void read_number(struct sensor_pass *pass, const struct sensor *sensor)
 {
 	if (!json_object_get(pass->readings, sensor->key))
 		json_put(pass->readings, sensor->key,
@@ -115,7 +115,7 @@ static const char *name_channel_file(const struct sensor *sensor, int channel, c
 }
 
 /* Returns the channel's label, and its value under @key, or NULL if it has no value. */
-static json_t *read_channel(struct pass *pass, const struct sensor *sensor, int channel,
+static json_t *read_channel(struct sensor_pass *pass, const struct sensor *sensor, int channel,
 			    const char *key)
 {
 	char name[NAME_MAX], text[64];
@@ -136,7 +136,7 @@ static json_t *read_channel(struct pass *pass, const struct sensor *sensor, int 
 }
 
 /* A driver that has no limit for a sensor gives 0, or absolute zero. */
-static void read_critical_temperatures(struct pass *pass, const struct sensor *sensor)
+static void read_critical_temperatures(struct sensor_pass *pass, const struct sensor *sensor)
 {
 	for (int channel = 1; channel <= TEMPERATURE_CHANNELS; channel++) {
 		char name[NAME_MAX];
@@ -148,7 +148,7 @@ static void read_critical_temperatures(struct pass *pass, const struct sensor *s
 	}
 }
 
-static void read_temperatures(struct pass *pass, const struct sensor *sensor)
+static void read_temperatures(struct sensor_pass *pass, const struct sensor *sensor)
 {
 	json_t *list = json_array();
 
@@ -165,7 +165,7 @@ static void read_temperatures(struct pass *pass, const struct sensor *sensor)
 	json_put(pass->readings, sensor->key, field_from_list(list));
 }
 
-static void read_clocks(struct pass *pass, const struct sensor *sensor)
+static void read_clocks(struct sensor_pass *pass, const struct sensor *sensor)
 {
 	json_t *list = json_array();
 
@@ -179,7 +179,7 @@ static void read_clocks(struct pass *pass, const struct sensor *sensor)
 }
 
 /* An APU's VRAM is a carve-out. If KFD offers more than that, its jobs get system memory. */
-static void read_job_memory(struct pass *pass, const struct sensor *sensor UNUSED)
+static void read_job_memory(struct sensor_pass *pass, const struct sensor *sensor UNUSED)
 {
 	json_t *readings = pass->readings;
 	int64_t apu_bytes = pass->table->apu_memory_bytes;
@@ -193,7 +193,7 @@ static void read_job_memory(struct pass *pass, const struct sensor *sensor UNUSE
 }
 
 /* The kernel keeps this link for some minutes after the driver has dumped the GPU's state. */
-static void read_coredump(struct pass *pass, const struct sensor *sensor)
+static void read_coredump(struct sensor_pass *pass, const struct sensor *sensor)
 {
 	char target[PATH_MAX];
 	ssize_t len = readlinkat(sensor_files_folder(pass->files), sensor->file, target,
@@ -205,7 +205,7 @@ static void read_coredump(struct pass *pass, const struct sensor *sensor)
 	json_put(pass->readings, sensor->key, json_text(basename(target)));
 }
 
-static void read_gpu_metrics(struct pass *pass, const struct sensor *sensor)
+static void read_gpu_metrics(struct sensor_pass *pass, const struct sensor *sensor)
 {
 	struct sensor_table *table = pass->table;
 	struct gpu_metrics metrics;
@@ -219,7 +219,7 @@ static void read_gpu_metrics(struct pass *pass, const struct sensor *sensor)
 				      pass->readings);
 }
 
-static unsigned int count_own_bridges(struct pass *pass)
+static unsigned int count_own_bridges(struct sensor_pass *pass)
 {
 	struct sensor_table *table = pass->table;
 
@@ -228,22 +228,22 @@ static unsigned int count_own_bridges(struct pass *pass)
 	return (unsigned int)table->own_bridges;
 }
 
-static void read_pcie_link(struct pass *pass, const struct sensor *sensor UNUSED)
+static void read_pcie_link(struct sensor_pass *pass, const struct sensor *sensor UNUSED)
 {
 	pcie_read_link(pass->files, count_own_bridges(pass), pass->readings);
 }
 
-static void read_pcie_limits(struct pass *pass, const struct sensor *sensor UNUSED)
+static void read_pcie_limits(struct sensor_pass *pass, const struct sensor *sensor UNUSED)
 {
 	pcie_read_limits(pass->files, count_own_bridges(pass), pass->readings);
 }
 
-static void read_pcie_errors(struct pass *pass, const struct sensor *sensor UNUSED)
+static void read_pcie_errors(struct sensor_pass *pass, const struct sensor *sensor UNUSED)
 {
 	pcie_read_errors(pass->files, count_own_bridges(pass), pass->readings);
 }
 
-static void read_ras(struct pass *pass, const struct sensor *sensor UNUSED)
+static void read_ras(struct sensor_pass *pass, const struct sensor *sensor UNUSED)
 {
 	pass->sample->read_ras = ras_read(pass->table->ras, pass->files, pass->readings);
 }
@@ -326,7 +326,7 @@ void sensor_table_set_inventory(struct sensor_table *table, const struct invento
 bool sensor_table_read(struct sensor_table *table, struct sensor_files *files, unsigned int flags,
 		       struct sample *sample)
 {
-	struct pass pass = { table, files, .sample = sample };
+	struct sensor_pass pass = { table, files, .sample = sample };
 	bool with_steady = flags || sample->asleep || !table->steady_is_complete;
 
 	if (flags & SAMPLE_RAS)

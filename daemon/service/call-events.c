@@ -25,7 +25,7 @@ int call_events(const struct call_context *context, struct request *request, jso
 	char address[PCI_ADDRESS_MAX];
 	struct event_filter filter;
 
-	if (!request->state) {
+	if (!calls_has_begun_read(request)) {
 		int r = parse_filter(publisher_inventory(context->publisher), request->params,
 				     &filter, address, err);
 

@@ -34,7 +34,7 @@ def memory(process):
 
 def later():
     """A start time that is clearly after every folder's."""
-    return ticks_since_boot() + os.sysconf("SC_CLK_TCK")
+    return ticks_since_boot() + 3600 * os.sysconf("SC_CLK_TCK")
 
 
 def test_a_process_in_full(lab):
@@ -204,12 +204,13 @@ def test_a_reused_pid_with_a_folder_of_its_own(lab):
 @pytest.mark.parametrize("seen_before", [True, False])
 def test_a_folder_that_outlives_its_pid_is_not_given_to_the_next_owner(lab, seen_before):
     daemon, processes = start(lab, "mi210", *SELDOM)
-    assert listed(daemon) == {}
-    pid = processes.start({0: GIB}, slurm(1), uid=1)
+    pid, newcomer = PID_MAX + 1, Task(uid=2, cgroup=slurm(2), started=later())
+    processes.set_task(pid, Task(uid=1, cgroup=slurm(1)) if seen_before else newcomer)
+    processes.open_kfd(pid, {0: GIB})
     if seen_before:
         assert listed(daemon)[pid]["uid"] == 1
         os.utime(processes.kfd / str(pid), (2**32, 2**32))
-    processes.set_task(pid, Task(uid=2, cgroup=slurm(2), started=later()))
+        processes.set_task(pid, newcomer)
     result = daemon.call("processes")
     if seen_before:
         assert result["processes"][0].keys() == {"pid", "ended", "gpus"} and result["hidden"] == 0

@@ -12,6 +12,7 @@ from harness.rpc import RpcError, request
 WAKING = (
     "gpu_busy_percent mem_busy_percent gpu_metrics current_link_* max_link_* hwmon/* ras/*".split()
 )
+SELDOM = "--interval", "600"
 
 
 def fresh(daemon, **params):
@@ -24,6 +25,13 @@ def problems(daemon):
 
 def count(daemon, what):
     return len(os.listdir(f"/proc/{daemon.pid}/{what}"))
+
+
+def count_threads(daemon):
+    """The thread that reads the processes starts only after the first round."""
+    fresh(daemon), fresh(daemon)
+    daemon.call("stats")
+    return count(daemon, "task")
 
 
 def file_of(node, name):
@@ -99,7 +107,7 @@ def test_filter_on_a_reading(served):
 
 
 def test_readings_are_shared_for_a_second(lab):
-    daemon = lab.start("mi210")
+    daemon = lab.start("mi210", *SELDOM)
     fresh(daemon)
     daemon.node.set_sensor(0, "gpu_busy_percent", 77)
     time.sleep(0.05)
@@ -190,7 +198,7 @@ def test_failed_read_is_tried_again(lab, error):
 
 @pytest.mark.parametrize("error", [errno.EPERM, errno.EINVAL])
 def test_gpu_whose_sensors_all_fail_is_not_responding(lab, error):
-    daemon = lab.start("mi210", "--interval", "600")
+    daemon = lab.start("mi210", *SELDOM)
     assert fresh(daemon)[0]["responding"]
     names = [name for name in WAKING if "link" not in name]
     daemon.node.inject(*(daemon.node.sensor_fault(0, name, error) for name in names))
@@ -201,7 +209,7 @@ def test_gpu_whose_sensors_all_fail_is_not_responding(lab, error):
 
 @pytest.mark.parametrize("state", ["suspended", "suspending", "resuming"])
 def test_sleeping_gpu_is_not_woken(lab, state):
-    daemon = lab.start("mi210")
+    daemon = lab.start("mi210", *SELDOM)
     node = daemon.node
     fresh(daemon)
     node.set_sensor(0, "power/runtime_status", state)
@@ -218,8 +226,7 @@ def test_sleeping_gpu_is_not_woken(lab, state):
 
 def test_blocked_read_holds_up_nothing_else(lab):
     daemon = lab.start("mi210-x8")
-    fresh(daemon)
-    threads = count(daemon, "task")
+    threads = count_threads(daemon)
     faults = [daemon.node.sensor_fault(card, "hwmon/temp2_input") for card in range(1, 7)]
     daemon.node.inject(*faults)
     with daemon.connect() as waiting:
@@ -242,8 +249,7 @@ def test_blocked_gpu_that_goes_and_returns_gets_no_second_thread(lab):
     daemon = lab.start("mi210-x8", "--settle", "0.1")
     node = daemon.node
     node.inject(node.sensor_fault(7, "gpu_busy_percent*"))
-    fresh(daemon)
-    threads = count(daemon, "task")
+    threads = count_threads(daemon)
     card = node.remove_card(7)
     wait_until(lambda: len(fresh(daemon)) == 7)
     node.restore_card(card)

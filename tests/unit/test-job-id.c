@@ -37,6 +37,7 @@ static const struct example {
 	{ "/machine.slice/libpod-" HEX ".scope/container", "podman", HEX },
 	{ "/machine.slice/machine-libpod_pod_" HEX ".slice/libpod-" HEX ".scope", "podman", HEX },
 	{ "/libpod_parent/libpod-" HEX, "podman", HEX },
+	{ "/libpod_parent/" HEX "/libpod-" HEX, "podman", HEX },
 	{ "/system.slice/ollama.service", "systemd", "ollama.service" },
 	{ "/system.slice/_cpu.service", "systemd", "cpu.service" },
 	{ "/user.slice/user-1000.slice/session-3.scope", "systemd", "session-3.scope" },

@@ -7,7 +7,7 @@ libdaemon_a_SOURCES += \
 	daemon/monitor/jobs/privacy.c daemon/monitor/jobs/privacy.h \
 	daemon/monitor/jobs/process-table.c daemon/monitor/jobs/process-table.h \
 	daemon/monitor/jobs/procfs.c daemon/monitor/jobs/procfs.h \
-	daemon/monitor/jobs/reader.c daemon/monitor/jobs/reader.h \
+	daemon/monitor/jobs/proc-thread.c daemon/monitor/jobs/proc-thread.h \
 	daemon/monitor/jobs/tracker.c daemon/monitor/jobs/tracker.h \
 	daemon/monitor/jobs/usage.c daemon/monitor/jobs/usage.h
 

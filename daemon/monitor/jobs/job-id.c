@@ -54,7 +54,7 @@ static bool is_container_id(const char *id)
  * names. Users name what is below user@UID.service as they like, so a rootless container counts as
  * part of that unit.
  */
-static const struct layout {
+static const struct cgroup_layout {
 	const char *kind, *parent, *prefix, *suffix;
 	bool (*is_id)(const char *id);
 } layouts[] = {
@@ -76,6 +76,7 @@ static const struct layout {
 	{ podman, "/machine.slice/machine-libpod_pod_*.slice", "libpod-", ".scope",
 	  is_container_id },
 	{ podman, "/libpod_parent", "libpod-", "", is_container_id },
+	{ podman, "/libpod_parent/+([0-9a-f])", "libpod-", "", is_container_id },
 };
 
 /* Copies the name after the slash at *path, and moves past it. False if there is none. */
@@ -100,7 +101,7 @@ static bool cut_suffix(char *name, const char *suffix)
 	return true;
 }
 
-static bool read_layout(const struct layout *layout, const char *path, struct job_id *job)
+static bool read_layout(const struct cgroup_layout *layout, const char *path, struct job_id *job)
 {
 	char name[NAME_MAX + 1], pattern[NAME_MAX + 1];
 	const char *parent = layout->parent, *id;

@@ -13,8 +13,8 @@
 struct job_id {
 	const char *kind; /* slurm, pbs, kubernetes, docker, podman or systemd */
 	char id[JOB_ID_MAX];
-	char sluid[SLUID_LENGTH +
-		   1]; /* or empty. The path lacks the job's number, so id is this too */
+	/* Or empty. A path with a SLUID lacks the job's number, so id starts as a copy of this. */
+	char sluid[SLUID_LENGTH + 1];
 };
 
 /* Reads the text of /proc/PID/cgroup. Returns where the job's path starts in it, or NULL. */

@@ -13,7 +13,7 @@
 #define FILE_TIME_SLACK_MS 50
 
 /* sysfs stamps a folder with the time of day when it is first looked at. */
-static bool is_older_than_folder(const struct task *task, int dir)
+static bool is_older_than_folder(const struct proc_task *task, int dir)
 {
 	struct stat status;
 	int64_t stamp_ms;
@@ -30,13 +30,13 @@ static bool is_older_than_folder(const struct task *task, int dir)
  * same if the clock has been set forward since. The runtime starts a thread in hsa_init, so only a
  * process that has no second thread either is doubted.
  */
-static bool may_have_reused_pid(const struct task *task, int dir)
+static bool may_have_reused_pid(const struct proc_task *task, int dir)
 {
 	return task->threads < 2 && !is_older_than_folder(task, dir);
 }
 
 /* As a job is torn down, less can be found out about it than was known before. */
-static void keep_job(struct task *task, const struct job_id *before)
+static void keep_job(struct proc_task *task, const struct job_id *before)
 {
 	/* An exiting process leaves its v1 cgroups, and seems to be in the scheduler's unit. */
 	bool left_cgroups = task->exiting && (!task->job.kind || job_id_is_unit(&task->job));
@@ -49,7 +49,7 @@ static void keep_job(struct task *task, const struct job_id *before)
 int owner_update(struct owner *owner, pid_t pid, int dir)
 {
 	bool known = owner->state == OWNER_KNOWN;
-	struct task task;
+	struct proc_task task;
 	int r = owner->state == OWNER_ENDED ? -ESRCH : task_read(pid, &task);
 
 	if (r == 0 && known && task.start_ticks != owner->task.start_ticks)
@@ -82,7 +82,7 @@ static json_t *find_user_name(json_t *user_names, uid_t uid)
 
 void owner_describe(const struct owner *owner, json_t *user_names, json_t *process)
 {
-	const struct task *task = &owner->task;
+	const struct proc_task *task = &owner->task;
 	json_t *job;
 
 	if (owner->state == OWNER_ENDED)

@@ -12,7 +12,7 @@ struct owner {
 		OWNER_KNOWN,
 		OWNER_ENDED, /* the folder has outlived its process */
 	} state;
-	struct task task;
+	struct proc_task task;
 };
 
 /*

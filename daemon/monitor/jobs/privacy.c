@@ -7,7 +7,7 @@
 void permission_find(const struct caller *caller, bool private, struct permission *permission)
 {
 	bool is_root = caller->peer.uid == 0;
-	struct task task;
+	struct proc_task task;
 
 	*permission = (struct permission){ .scope = MAY_KNOW_OWN_JOB, .uid = caller->peer.uid };
 	/* The process that connected may have passed the socket on, and its PID been reused. */

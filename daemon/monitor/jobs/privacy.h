@@ -1,5 +1,4 @@
-/* Whose processes and jobs a caller may know of. PIDs and memory are public, as they are in sysfs.
- */
+/* Whose processes and jobs a caller may know of. PIDs and memory are public, as in sysfs. */
 #pragma once
 
 #include "daemon/monitor/jobs/job-id.h"

@@ -21,7 +21,7 @@ struct process {
 	ino_t inode;	      /* of its folder. A new process with the same PID gets another */
 	unsigned int periods; /* the quick scans that have seen it */
 	struct owner owner;
-	struct usage usage;
+	struct process_usage usage;
 };
 
 struct process_table {
@@ -67,7 +67,7 @@ static void recall(struct process_table *table, struct process *process)
 
 	if (known && known->inode == process->inode) {
 		*process = *known;
-		known->usage = (struct usage){ 0 };
+		known->usage = (struct process_usage){ 0 };
 	}
 }
 

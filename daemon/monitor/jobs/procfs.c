@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <mntent.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,24 +22,6 @@ static int open_process(pid_t pid)
 
 	snprintf(path, sizeof(path), "/proc/%d", (int)pid);
 	return sysfs_open_dir(AT_FDCWD, path);
-}
-
-/* Unlike files in sysfs, these can pass a page: a user may have thousands of groups. */
-static int read_whole(int dir, const char *name, struct buffer *text)
-{
-	int fd = openat(dir, name, O_RDONLY | O_CLOEXEC), r;
-	ssize_t len;
-
-	text->len = 0;
-	if (fd < 0)
-		return -errno;
-	do {
-		len = read(fd, buffer_reserve(text, SYSFS_PAGE), SYSFS_PAGE);
-		r = len < 0 ? -errno : 0;
-		text->len += len > 0 ? (size_t)len : 0;
-	} while (len == SYSFS_PAGE);
-	close(fd);
-	return r;
 }
 
 /* The step's slurmstepd sits in the cgroup step_S/slurm, and has the job's number in its title. */
@@ -67,7 +48,7 @@ static void find_slurm_number(const char *cgroup, struct job_id *job)
 	}
 }
 
-static void parse_cgroups(const char *text, struct task *task)
+static void parse_cgroups(const char *text, struct proc_task *task)
 {
 	const char *path = job_id_from_cgroups(text, &task->job);
 
@@ -76,7 +57,7 @@ static void parse_cgroups(const char *text, struct task *task)
 }
 
 /* The kernel escapes line breaks in the name, so a process cannot forge these lines. */
-static void parse_status(const char *text, struct task *task)
+static void parse_status(const char *text, struct proc_task *task)
 {
 	const char *uids = strstr(text, "\nUid:\t"), *pids = strstr(text, "\nNSpid:\t");
 
@@ -95,7 +76,7 @@ static bool is_thread_of_another(const char *status, pid_t pid)
 }
 
 /* The name is not escaped here, and may hold parentheses of its own. */
-static int parse_stat(const char *text, struct task *task)
+static int parse_stat(const char *text, struct proc_task *task)
 {
 	const char *name = strchr(text, '('), *rest = strrchr(text, ')');
 	enum {
@@ -124,9 +105,9 @@ static int parse_stat(const char *text, struct task *task)
 }
 
 /* stat comes last, so that it tells whether the process had begun to exit during the others. */
-static int read_files(int dir, pid_t pid, struct task *task, struct buffer *text)
+static int read_files(int dir, pid_t pid, struct proc_task *task, struct buffer *text)
 {
-	int r = read_whole(dir, "status", text);
+	int r = sysfs_read_all(dir, "status", text);
 
 	if (r < 0)
 		return r;
@@ -134,20 +115,20 @@ static int read_files(int dir, pid_t pid, struct task *task, struct buffer *text
 	if (is_thread_of_another(buffer_text(text), pid))
 		return -ESRCH;
 	parse_status(buffer_text(text), task);
-	r = read_whole(dir, "cgroup", text);
+	r = sysfs_read_all(dir, "cgroup", text);
 	if (r < 0)
 		return r;
 	parse_cgroups(buffer_text(text), task);
-	r = read_whole(dir, "stat", text);
+	r = sysfs_read_all(dir, "stat", text);
 	return r < 0 ? r : parse_stat(buffer_text(text), task);
 }
 
-int task_read(pid_t pid, struct task *task)
+int task_read(pid_t pid, struct proc_task *task)
 {
 	struct buffer text = { 0 };
 	int dir = open_process(pid), r;
 
-	*task = (struct task){ 0 };
+	*task = (struct proc_task){ 0 };
 	r = dir < 0 ? dir : read_files(dir, pid, task, &text);
 	sysfs_close(dir);
 	buffer_free(&text);
@@ -159,7 +140,7 @@ int task_read(pid_t pid, struct task *task)
 	return dir < 0 ? -EACCES : -ESRCH;
 }
 
-bool task_is_as_old_as(const struct task *task, int64_t age_us)
+bool task_is_as_old_as(const struct proc_task *task, int64_t age_us)
 {
 	struct timespec now;
 	double start_us = 1e6 * (double)task->start_ticks / (double)sysconf(_SC_CLK_TCK);

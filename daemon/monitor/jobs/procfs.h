@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-struct task {
+struct proc_task {
 	char name[64];
 	uid_t uid; /* the real one; -1 if unknown */
 	struct job_id job;
@@ -20,10 +20,10 @@ struct task {
  * All of *task is about one process, even if its PID is reused meanwhile. Returns 0, -ESRCH if the
  * process has ended, -EACCES if it may be hidden from us, or another negative errno.
  */
-int task_read(pid_t pid, struct task *task);
+int task_read(pid_t pid, struct proc_task *task);
 
 /* Whether the process has been there for @age_us or longer. */
-bool task_is_as_old_as(const struct task *task, int64_t age_us);
+bool task_is_as_old_as(const struct proc_task *task, int64_t age_us);
 
 /* Whether PIDs mean to us what they mean to the driver, which they do not in a container. */
 bool procfs_has_host_pids(void);

@@ -20,7 +20,7 @@ struct tracker {
 	void (*on_progress)(void *data);
 	void *data;
 	struct store *store;
-	struct reader *reader;
+	struct proc_thread *thread;
 	struct accounting *accounting;
 
 	struct period period; /* that waits for its scan; without an inventory if none does */
@@ -45,8 +45,7 @@ static void save(struct tracker *tracker)
 	tracker->periods_until_save = SAVE_PERIODS;
 }
 
-/* While the disk fails, the sums go on growing here, which takes less room than a write each time.
- */
+/* While the disk fails, the sums grow here, which takes less room than a write each time. */
 static void save_if_due(struct tracker *tracker, bool jobs_changed)
 {
 	if (jobs_changed)
@@ -76,7 +75,8 @@ static void finish_period(struct tracker *tracker)
 {
 	const json_t *processes;
 	struct error ignored;
-	int r = reader_get(tracker->reader, false, tracker->period_ended_us, &processes, &ignored);
+	int r = proc_thread_get(tracker->thread, false, tracker->period_ended_us, &processes,
+				&ignored);
 
 	if (r == 0)
 		save_if_due(tracker,
@@ -85,7 +85,7 @@ static void finish_period(struct tracker *tracker)
 		drop_period(tracker);
 }
 
-static void on_reader_progress(void *data)
+static void on_thread_progress(void *data)
 {
 	struct tracker *tracker = data;
 
@@ -102,7 +102,7 @@ struct tracker *tracker_new(uv_loop_t *loop, struct store *store, void (*on_prog
 	tracker->on_progress = on_progress;
 	tracker->data = data;
 	tracker->store = store;
-	tracker->reader = reader_new(loop, on_reader_progress, tracker);
+	tracker->thread = proc_thread_new(loop, on_thread_progress, tracker);
 	tracker->accounting = accounting_new();
 	return tracker;
 }
@@ -111,7 +111,7 @@ void tracker_close(struct tracker *tracker)
 {
 	save(tracker);
 	drop_period(tracker);
-	reader_close(tracker->reader);
+	proc_thread_close(tracker->thread);
 	accounting_free(tracker->accounting);
 	free(tracker);
 }
@@ -119,7 +119,7 @@ void tracker_close(struct tracker *tracker)
 static void set_gpus(struct tracker *tracker, const struct inventory *inventory)
 {
 	/* The next scan's indices would not be those of the period's inventory. */
-	if (reader_set_gpus(tracker->reader, inventory))
+	if (proc_thread_set_gpus(tracker->thread, inventory))
 		drop_period(tracker);
 }
 
@@ -149,12 +149,12 @@ int tracker_refresh(struct tracker *tracker, const struct inventory *inventory, 
 		    int64_t not_before_us, const json_t **processes, struct error *err)
 {
 	set_gpus(tracker, inventory);
-	return reader_get(tracker->reader, full, not_before_us, processes, err);
+	return proc_thread_get(tracker->thread, full, not_before_us, processes, err);
 }
 
 struct lookup *tracker_look_up(struct tracker *tracker, const struct caller *caller, bool private)
 {
-	return lookup_new(tracker->reader, caller, private);
+	return lookup_new(tracker->thread, caller, private);
 }
 
 int tracker_read_jobs(struct tracker *tracker, const struct job_filter *filter,

@@ -1,7 +1,7 @@
 /* Follows who is on the GPUs: the processes for requests, and the jobs for the history. */
 #pragma once
 
-#include "daemon/monitor/jobs/reader.h"
+#include "daemon/monitor/jobs/proc-thread.h"
 #include "daemon/store/job-log.h"
 #include "proto/method/method.h"
 
@@ -18,7 +18,8 @@ void tracker_close(struct tracker *tracker);
 void tracker_end_period(struct tracker *tracker, const struct inventory *inventory,
 			const struct live *live);
 
-/* As reader_get(), with the indices of @inventory. These are all processes, with their owners. */
+/* As proc_thread_get(), with the indices of @inventory. These are all processes, with their owners.
+ */
 int tracker_refresh(struct tracker *tracker, const struct inventory *inventory, bool full,
 		    int64_t not_before_us, const json_t **processes, struct error *err);
 

@@ -18,7 +18,7 @@
  */
 #define VRAM_BYTES_AFTER_INIT ((uint64_t)-4096)
 
-struct queue {
+struct known_queue {
 	ino_t inode; /* of its folder; 0 if its GPU is not known */
 	uint64_t gpu_id;
 };
@@ -29,7 +29,7 @@ static int ignore_gone(int r)
 	return r == -ENOENT || r == -ENODEV ? 0 : r;
 }
 
-static struct gpu_use *add_gpu(struct usage *usage, uint64_t gpu_id)
+static struct gpu_use *add_gpu(struct process_usage *usage, uint64_t gpu_id)
 {
 	for (size_t i = 0; i < usage->count; i++)
 		if (usage->gpus[i].gpu_id == gpu_id)
@@ -48,7 +48,7 @@ static int read_vram_bytes(int dir, const char *path, uint64_t *bytes)
 	return r == 0 && *bytes > VRAM_BYTES_MAX ? -EBADMSG : r;
 }
 
-static int read_vram(struct usage *usage, int dir, const char *name, uint64_t gpu_id)
+static int read_vram(struct process_usage *usage, int dir, const char *name, uint64_t gpu_id)
 {
 	struct gpu_use *gpu;
 	uint64_t bytes;
@@ -67,14 +67,14 @@ static int read_vram(struct usage *usage, int dir, const char *name, uint64_t gp
 }
 
 /* Folders are listed in the same order each time, so a known queue is found by its position. */
-static int read_queue(struct usage *usage, int dir, const struct dirent *entry)
+static int read_queue(struct process_usage *usage, int dir, const struct dirent *entry)
 {
 	char path[NAME_MAX + sizeof("/gpuid")];
-	struct queue *queue;
+	struct known_queue *queue;
 
 	if (usage->queue_count == usage->queues_known) {
 		usage->queues = xreallocarray(usage->queues, ++usage->queues_known, sizeof(*queue));
-		usage->queues[usage->queue_count] = (struct queue){ 0 };
+		usage->queues[usage->queue_count] = (struct known_queue){ 0 };
 	}
 	queue = &usage->queues[usage->queue_count++];
 	if (queue->inode != entry->d_ino) {
@@ -90,7 +90,7 @@ static int read_queue(struct usage *usage, int dir, const struct dirent *entry)
 	return 0;
 }
 
-static int read_queues(struct usage *usage, int dir)
+static int read_queues(struct process_usage *usage, int dir)
 {
 	DIR *list = sysfs_list(dir, "queues");
 	const struct dirent *entry;
@@ -105,10 +105,10 @@ static int read_queues(struct usage *usage, int dir)
 	return r;
 }
 
-static int read_folder(struct usage *usage, DIR *folder);
+static int read_folder(struct process_usage *usage, DIR *folder);
 
 /* A further context has a folder like that of its process. */
-static int read_context(struct usage *usage, int parent, const char *name)
+static int read_context(struct process_usage *usage, int parent, const char *name)
 {
 	DIR *folder = sysfs_list(parent, name);
 	int r;
@@ -121,7 +121,7 @@ static int read_context(struct usage *usage, int parent, const char *name)
 	return r;
 }
 
-static int read_folder(struct usage *usage, DIR *folder)
+static int read_folder(struct process_usage *usage, DIR *folder)
 {
 	const struct dirent *entry;
 	int r = 0;
@@ -145,7 +145,7 @@ static nlink_t count_links(int dir, const char *path)
 	return fstatat(dir, path, &status, 0) < 0 ? 0 : status.st_nlink;
 }
 
-int usage_read(struct usage *usage, DIR *folder)
+int usage_read(struct process_usage *usage, DIR *folder)
 {
 	usage->count = usage->queue_count = 0;
 	usage->has_contexts = false;
@@ -153,7 +153,7 @@ int usage_read(struct usage *usage, DIR *folder)
 	return read_folder(usage, folder);
 }
 
-void usage_read_occupancy(struct usage *usage, int dir)
+void usage_read_occupancy(struct process_usage *usage, int dir)
 {
 	for (size_t i = 0; i < usage->count; i++) {
 		char path[48];
@@ -165,7 +165,7 @@ void usage_read_occupancy(struct usage *usage, int dir)
 	}
 }
 
-bool usage_update(struct usage *usage, int parent, const char *name)
+bool usage_update(struct process_usage *usage, int parent, const char *name)
 {
 	char path[NAME_MAX + 32];
 
@@ -184,9 +184,9 @@ bool usage_update(struct usage *usage, int parent, const char *name)
 	return true;
 }
 
-void usage_free(struct usage *usage)
+void usage_free(struct process_usage *usage)
 {
 	free(usage->gpus);
 	free(usage->queues);
-	*usage = (struct usage){ 0 };
+	*usage = (struct process_usage){ 0 };
 }

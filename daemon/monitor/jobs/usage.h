@@ -16,10 +16,11 @@ struct gpu_use {
 };
 
 /* A zeroed struct uses no GPU. */
-struct usage {
+struct process_usage {
 	struct gpu_use *gpus;
 	size_t count;
-	struct queue *queues; /* those of the last read, since a queue never changes its GPU */
+	struct known_queue
+		*queues; /* those of the last read, since a queue never changes its GPU */
 	size_t queue_count, queues_known;
 	nlink_t queue_links; /* of the folder of its queues, which has one for each */
 	bool has_contexts;   /* which have folders of their own */
@@ -29,15 +30,15 @@ struct usage {
  * Finds the GPUs on which the process has memory or a queue. KFD has files for all the others too.
  * A process that is gone uses none. Returns 0 or a negative errno.
  */
-int usage_read(struct usage *usage, DIR *folder);
+int usage_read(struct process_usage *usage, DIR *folder);
 
 /* Asks the hardware, at some cost to the GPU. Only gfx9 GPUs answer. */
-void usage_read_occupancy(struct usage *usage, int dir);
+void usage_read_occupancy(struct process_usage *usage, int dir);
 
 /*
  * Reads only the memory on the GPUs that are known to be in use, from the folder @name in @parent.
  * Returns false if usage_read() is needed, as it is when the number of queues has changed.
  */
-bool usage_update(struct usage *usage, int parent, const char *name);
+bool usage_update(struct process_usage *usage, int parent, const char *name);
 
-void usage_free(struct usage *usage);
+void usage_free(struct process_usage *usage);
