@@ -218,12 +218,19 @@ static enum rpc_outcome answer_in_batch(const struct rpc_server *server, struct 
 /* Returns the parsed line, or NULL after adding the refusal. */
 static json_t *parse_line(const char *text, size_t len, struct buffer *out)
 {
+	const char *nul = memchr(text, '\0', len);
 	json_error_t parsed;
 	struct error err;
 	json_t *json;
 
 	if (check_limits(text, len, &err) < 0) {
 		rpc_write_refusal(out, RPC_LIMIT, err.message);
+		return NULL;
+	}
+	/* jansson drops a NUL that follows a number or a word, and then miscounts its position. */
+	if (nul) {
+		error_format(&err, "bad JSON at byte %td: a NUL", nul - text + 1);
+		rpc_write_refusal(out, RPC_PARSE_ERROR, err.message);
 		return NULL;
 	}
 	json = json_loadb(text, len, PARSE_FLAGS, &parsed);

@@ -69,7 +69,8 @@ def test_notification_gets_no_reply(exchange, notification):
 
 @pytest.mark.parametrize(
     "text",
-    [b"{", b"nope", b'{"id":1,}', b"{} {}", b'[{"jsonrpc":"2.0"},', b'"\xff"', b"\0", b"{}\0"],
+    [b"{", b"nope", b'{"id":1,}', b"{} {}", b'[{"jsonrpc":"2.0"},', b'"\xff"', b"\0", b"{}\0"]
+    + [b'[{"jsonrpc":"2.0","method":"stats","id":%s\0},{}]' % id for id in (b"1", b"null")],
 )
 def test_parse_error(exchange, text):
     assert exchange(text + b"\n") == [(None, PARSE_ERROR)]
