@@ -7,9 +7,11 @@
 
 json_t *json_textn(const char *bytes, size_t len)
 {
+	json_t *string = len && !memchr(bytes, '\0', len) ? json_stringn(bytes, len) : NULL;
 	struct buffer clean = { 0 };
-	json_t *string;
 
+	if (string)
+		return string;
 	text_add_utf8(&clean, bytes, len);
 	string = json_string_nocheck(buffer_text(&clean));
 	buffer_free(&clean);
