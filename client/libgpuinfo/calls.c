@@ -214,11 +214,12 @@ int gpuinfo_client_processes(struct gpuinfo_client *client, const char *gpu, con
 	return call(client, "processes", with_text(params, "job", job, json_string), out);
 }
 
-int gpuinfo_client_jobs(struct gpuinfo_client *client, const char *id, const char *since,
-			unsigned int limit, struct gpuinfo_reply **out)
+int gpuinfo_client_jobs(struct gpuinfo_client *client, const char *id, const char *gpu,
+			const char *since, unsigned int limit, struct gpuinfo_reply **out)
 {
 	json_t *params = with_text(json_object(), "id", id, json_string);
 
+	params = with_text(params, "gpu", gpu, gpu_name);
 	params = with_text(params, "since", since, json_string);
 	return call(client, "jobs", with_count(params, "limit", limit), out);
 }

@@ -180,8 +180,8 @@ int gpuinfo_client_processes(struct gpuinfo_client *client, const char *gpu, con
 			     struct gpuinfo_reply **out);
 
 /* How running and finished jobs have used their GPUs, oldest first. @limit is as for events. */
-int gpuinfo_client_jobs(struct gpuinfo_client *client, const char *id, const char *since,
-			unsigned int limit, struct gpuinfo_reply **out);
+int gpuinfo_client_jobs(struct gpuinfo_client *client, const char *id, const char *gpu,
+			const char *since, unsigned int limit, struct gpuinfo_reply **out);
 
 /* gpuinfo_client_receive() with a parsed reply. It never waits. */
 int gpuinfo_client_receive_reply(struct gpuinfo_client *client, struct gpuinfo_reply **out);

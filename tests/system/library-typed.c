@@ -216,7 +216,8 @@ static int call(const char *method, struct gpuinfo_reply **out)
 					    list_argument("code", lists[1]), out);
 	if (!strcmp(method, "processes"))
 		return gpuinfo_client_processes(client, gpu, argument("job"), out);
-	return gpuinfo_client_jobs(client, argument("id"), since, number_argument("limit"), out);
+	return gpuinfo_client_jobs(client, argument("id"), argument("gpu"), since,
+				   number_argument("limit"), out);
 }
 
 static void print_reply(struct gpuinfo_reply *reply)

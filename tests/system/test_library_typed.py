@@ -185,6 +185,7 @@ def test_processes_jobs_and_free_gpus(lab, call):
     assert [gpu["index"] for gpu in found.pop("gpus")] == [0, 1]
     assert found == only(typed(job), "kind id started ended")
     assert len(listed("jobs", "id", limit=1)) == 1
+    assert listed("jobs", "id", gpu=2) == ["43"]
 
 
 def test_a_flag_for_another_call_is_refused(served, call):
