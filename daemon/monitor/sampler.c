@@ -9,6 +9,8 @@
 
 /* Reading a healthy GPU takes some milliseconds. After this a round ends without it. */
 #define ROUND_DEADLINE_MS 500
+/* A timer that is this late shows that the daemon itself was not running. */
+#define STALL_MS 50
 /* On an MI200, reading the RAS counters takes a lock that the driver needs for jobs. */
 #define RAS_PERIODS 6
 
@@ -37,7 +39,8 @@ struct card {
 
 struct round {
 	int64_t started_us, period;
-	size_t awaited; /* cards; 0 once it has ended */
+	uint64_t deadline_ms; /* by uv_now(); 0 once it has been put off */
+	size_t awaited;	      /* cards; 0 once it has ended */
 	bool periodic;
 	bool serves_clients; /* it has left out no GPU that a client's round would read */
 };
@@ -150,7 +153,15 @@ static void on_read_done(void *owner)
 static void on_deadline(uv_timer_t *timer)
 {
 	struct sampler *sampler = timer->data;
+	struct round *round = &sampler->round;
 
+	/* Time in which the daemon was stopped or starved is not the GPUs' fault. */
+	if (round->awaited && round->deadline_ms &&
+	    uv_now(timer->loop) > round->deadline_ms + STALL_MS) {
+		round->deadline_ms = 0;
+		uv_timer_start(timer, on_deadline, ROUND_DEADLINE_MS, 0);
+		return;
+	}
 	for (struct card *card = sampler->cards; card; card = card->next)
 		if (card->awaited)
 			observe_nothing(card, TIMING_OVERDUE, 0);
@@ -195,6 +206,7 @@ static void start_round(struct sampler *sampler, bool periodic)
 		if (card->gpu)
 			start_read(card);
 	uv_update_time(sampler->deadline.loop);
+	sampler->round.deadline_ms = uv_now(sampler->deadline.loop) + ROUND_DEADLINE_MS;
 	uv_timer_start(&sampler->deadline, on_deadline,
 		       sampler->round.awaited ? ROUND_DEADLINE_MS : 0, 0);
 }

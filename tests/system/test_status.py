@@ -1,6 +1,7 @@
 import errno
 import os
 from pathlib import Path
+import signal
 import time
 
 import pytest
@@ -243,6 +244,25 @@ def test_blocked_read_holds_up_nothing_else(lab):
     daemon.node.withdraw(*faults[1:])
     wait_until(lambda: sum(gpu["responding"] for gpu in fresh(daemon)) == 7)
     daemon.stop()
+
+
+def test_a_pause_of_the_daemon_is_not_blamed_on_the_gpu(lab):
+    daemon = lab.start("mi210", *SELDOM)
+    fresh(daemon)
+    daemon.node.inject(fault := daemon.node.sensor_fault(0, "gpu_busy_percent"))
+    with daemon.connect() as client:
+        asked = time.monotonic()
+        client.send(request("health", max_age_ms=0))
+        daemon.call("stats")
+        daemon.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, daemon.pid, os.WSTOPPED)
+        in_time = time.monotonic() - asked < 0.4
+        daemon.node.withdraw(fault)
+        time.sleep(0.7)  # until the round's deadline is well past
+        daemon.process.send_signal(signal.SIGCONT)
+        if not in_time:
+            pytest.skip("the round may have ended before the pause")
+        assert client.receive()["result"]["problems"] == []
 
 
 def test_blocked_gpu_that_goes_and_returns_gets_no_second_thread(lab):
