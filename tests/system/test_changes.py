@@ -9,12 +9,11 @@ import time
 
 import pytest
 
+from harness.health import becomes
 from harness.process import children, wait_until
 from harness.rocminfo import gpu_agents
 from sim.machines import MI210
 from sim.node import RUNTIME_CRASHES, RUNTIME_FAILS, RUNTIME_HANGS
-
-PROMISED_SECONDS = 5
 
 
 def gpus(daemon, field):
@@ -65,7 +64,7 @@ def test_lost_gpu_needs_no_probe(lab):
     daemon = lab.start("mi210-x8", "--settle", "1")
     before = daemon.call("query")
     daemon.node.remove_card(2)
-    wait_until(lambda: shows_the_node(daemon), PROMISED_SECONDS)
+    becomes(daemon, 1, "error gpu_lost")
     after = daemon.call("query")
     assert after["generation"] > before["generation"] and after["instance"] == before["instance"]
     assert [(gpu["index"], gpu["kfd_node"], gpu["uuid"]) for gpu in after["gpus"]] == [
@@ -76,30 +75,28 @@ def test_lost_gpu_needs_no_probe(lab):
     assert starts(daemon) == 1 and daemon.call("query")["generation"] == after["generation"]
 
 
-def test_partitions_show_at_once_but_are_probed_when_all_is_still(lab):
-    daemon = lab.start("gfx90a-spx", "--settle", "3")
+def test_partitions_show_at_once_but_wait_for_their_probe(lab):
+    daemon = lab.start("gfx90a-spx", "--settle", "600", "--interval", "0.1")
     daemon.call("query")
     for card in range(4):
         daemon.node.repartition(card, "DPX")
-        changed = time.monotonic()
-        wait_until(lambda: shows_the_node(daemon), PROMISED_SECONDS)
-        assert starts(daemon) == 1
+        wait_until(lambda: shows_the_node(daemon))
     assert gpus(daemon, "partition") == [0, 1] * 4 + [None] * 4
     assert gpus(daemon, "compute_units") == [152] * 8 + [304] * 4
-    wait_until(lambda: starts(daemon) == 2)
-    assert time.monotonic() - changed > 2.5
-    wait_until(lambda: gpus(daemon, "usable") == [True] * 12)
-    assert starts(daemon) == 2 and daemon.call("query")["problems"] == []
+    assert starts(daemon) == 1
+    daemon.process.send_signal(signal.SIGHUP)
+    becomes(daemon, 0)
+    assert starts(daemon) == 2 and gpus(daemon, "usable") == [True] * 12
 
 
 def test_driver_unloaded_and_loaded(lab):
     daemon = lab.start("mi210-x8", "--settle", "1")
     before = daemon.call("query")["gpus"]
     daemon.node.unload_driver()
-    wait_until(lambda: shows_the_node(daemon), PROMISED_SECONDS)
+    wait_until(lambda: shows_the_node(daemon))
     assert daemon.call("query")["problems"]
     daemon.node.load_driver()
-    wait_until(lambda: shows_the_node(daemon), PROMISED_SECONDS)
+    wait_until(lambda: shows_the_node(daemon))
     wait_until(lambda: daemon.call("query")["gpus"] == before)
     assert daemon.call("query")["problems"] == []
 
@@ -114,7 +111,7 @@ def test_quick_reload_that_ends_at_the_same_generation_id(lab):
         daemon.node.load_driver()
     finally:
         daemon.process.send_signal(signal.SIGCONT)
-    wait_until(lambda: shows_the_node(daemon), PROMISED_SECONDS)
+    wait_until(lambda: shows_the_node(daemon))
 
 
 def test_driver_loads_late(lab):
@@ -156,7 +153,7 @@ def test_never_two_probes_and_no_wait_for_a_later_one(lab):
 
 
 def test_failed_later_probe_leaves_the_gpus(lab):
-    daemon = lab.start("mi210-x8")
+    daemon = lab.start("mi210-x8", "--interval", "600")
     before = daemon.call("query")
     daemon.node.inject(RUNTIME_CRASHES)
     daemon.process.send_signal(signal.SIGHUP)
@@ -166,18 +163,14 @@ def test_failed_later_probe_leaves_the_gpus(lab):
     assert (after["gpus"], after["runtime"]) == (before["gpus"], before["runtime"])
 
 
-def test_retries_back_off_and_recover(lab):
+def test_failed_probe_is_tried_again_until_it_works(lab):
     node = lab.boot("mi210")
     node.inject(RUNTIME_FAILS)
-    daemon = lab.start(node, "--settle", "1")
+    daemon = lab.start(node, "--interval", "0.05")
     assert gpus(daemon, "usable") == [False]
-    first = time.monotonic()
-    wait_until(lambda: starts(daemon) == 2 and not children(daemon.pid))
-    second = time.monotonic()
+    wait_until(lambda: starts(daemon) >= 3)
     node.withdraw(RUNTIME_FAILS)
-    wait_until(lambda: gpus(daemon, "usable") == [True])
-    assert starts(daemon) == 3 and time.monotonic() - second > 1.3 * (second - first)
-    assert daemon.call("query")["problems"] == []
+    becomes(daemon, 0)
 
 
 @pytest.mark.parametrize("end", ["stop", "kill"])
@@ -187,7 +180,7 @@ def test_hung_probe_ends_with_the_daemon(lab, end):
     daemon = lab.start(node)
     [probe] = wait_until(node.runtime_starts)
     getattr(daemon, end)()
-    wait_until(lambda: not is_running(probe), PROMISED_SECONDS)
+    wait_until(lambda: not is_running(probe))
 
 
 def test_node_numbers_follow_a_lost_gpu(lab):

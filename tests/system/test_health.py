@@ -51,7 +51,7 @@ def test_no_probe_has_succeeded(lab, faults, code):
 
 
 def test_later_probe_fails(lab):
-    daemon = started(lab, "mi210")
+    daemon = start_healthy(lab, "mi210", "--interval", "600")
     daemon.node.inject(RUNTIME_CRASHES)
     daemon.process.send_signal(signal.SIGHUP)
     becomes(daemon, 0, "warning probe_crashed")

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from harness.health import PERIOD, QUICK, becomes, restart, start_healthy, stays, verdict
+from harness.health import PERIOD, QUICK, becomes, restart, start_healthy, stays, summarise, verdict
 from harness.process import wait_until
 
 
@@ -216,7 +216,7 @@ def test_throttling_that_only_counters_show(lab):
 
     def is_reported():
         node.advance_metrics(0, seconds=1, thermal=0.5)
-        return verdict(daemon) == (0, ["warning thermal_throttling"])
+        return summarise(daemon.call("health")) == ["warning thermal_throttling"]
 
     wait_until(is_reported, 120)
     becomes(daemon, 0)

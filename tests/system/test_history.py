@@ -101,13 +101,15 @@ def test_bad_filter(served, params):
 def test_gpus_come_go_and_are_repartitioned(lab):
     daemon = start_healthy(lab, "gfx90a-spx")
     daemon.node.repartition(1, "DPX")
-    wait_until(lambda: happened(daemon) == ["repartitioned"])
+    wait_until(lambda: "repartitioned" in happened(daemon))
     daemon.node.add_card(MI210, "0001:41:00.0")
-    wait_until(lambda: happened(daemon)[1:] == ["gpu_added"])
+    wait_until(lambda: "gpu_added" in happened(daemon))
+    # A scan may meet the card before it has its KFD node, which is a problem for that moment.
+    assert [e for e in happened(daemon) if "problem" not in e] == ["repartitioned", "gpu_added"]
     address = daemon.node.remove_card(8).address
     wait_until(lambda: "problem_began gpu_lost" in happened(daemon))
     wait_until(lambda: "gpu_removed" in happened(daemon, gpu=address))
-    first = daemon.call("events")["events"][0]
+    [first] = [e for e in daemon.call("events")["events"] if e["kind"] == "repartitioned"]
     assert first["gpus"] == [1, 2] and "from SPX to DPX" in first["message"]
 
 
