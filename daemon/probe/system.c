@@ -1,23 +1,15 @@
 #include "daemon/probe/system.h"
 
 #include "daemon/probe/attribute.h"
+#include "daemon/probe/rodata.h"
 #include "proto/rocm/libraries.h"
 #include "proto/rocm/processor.h"
 #include "proto/rocm/runtime.h"
 #include "proto/util/json.h"
 #include "proto/util/text.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-struct mapping {
-	void *bytes; /* MAP_FAILED if there are none */
-	size_t len;
-};
 
 static void add_if_known(const struct hsa *hsa, json_t *processors, const char *name)
 {
@@ -84,47 +76,33 @@ static unsigned int infer_release(const json_t *runtime, const json_t *agents)
 			      json_has_text(json_object_get(runtime, "processors"), "gfx1152"));
 }
 
-/* The file that the HSA runtime at @hsa_path has beside it as @name, mapped into memory. */
-static struct mapping map_neighbour(const char *hsa_path, const char *name)
+/* Maps the library that the HSA runtime at @hsa_path has beside it as @name. */
+static bool map_neighbour(const char *hsa_path, const char *name, struct rodata *out)
 {
-	struct mapping mapping = { MAP_FAILED, 0 };
 	char path[PATH_MAX];
-	struct stat st;
-	int fd;
 
 	snprintf(path, sizeof(path), "%.*s%s", (int)(basename(hsa_path) - hsa_path), hsa_path,
 		 name);
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (fd < 0)
-		return mapping;
-	if (fstat(fd, &st) == 0)
-		mapping = (struct mapping){
-			mmap(NULL, (size_t)st.st_size, PROT_READ, MAP_PRIVATE, fd, 0),
-			(size_t)st.st_size,
-		};
-	close(fd);
-	return mapping;
+	return rodata_map(path, out);
 }
 
 /* HIP and comgr can refuse what the HSA runtime takes. They are read, and never loaded. */
 static void record_abilities(const char *hsa_path, unsigned int release, json_t *runtime)
 {
 	struct rocm_files files = { .release = release };
-	struct mapping library;
 	json_t *hip_processors = NULL;
+	struct rodata library;
 	char hip_name[32];
 
 	snprintf(hip_name, sizeof(hip_name), "libamdhip64.so.%u", release / 100);
-	library = map_neighbour(hsa_path, hip_name);
-	if (library.bytes != MAP_FAILED) {
+	if (map_neighbour(hsa_path, hip_name, &library)) {
 		files.hip_processors = hip_processors =
 			hip_read_processors(library.bytes, library.len);
-		munmap(library.bytes, library.len);
+		rodata_unmap(&library);
 	}
-	library = map_neighbour(hsa_path, "libamd_comgr.so.3");
-	if (library.bytes != MAP_FAILED) {
+	if (map_neighbour(hsa_path, "libamd_comgr.so.3", &library)) {
 		files.spirv = support_if(comgr_read_spirv(library.bytes, library.len));
-		munmap(library.bytes, library.len);
+		rodata_unmap(&library);
 	}
 	runtime_record(&files, runtime);
 	json_decref(hip_processors);

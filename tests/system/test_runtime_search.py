@@ -1,6 +1,7 @@
 """Which runtime the probe loads, and which variables it leaves to it."""
 
 import json
+import os
 from pathlib import Path
 import shutil
 import signal
@@ -75,6 +76,19 @@ def test_release_that_lacks_a_library_is_not_passed_over(lab):
     assert str(path) in problem["message"] and "libmissing.so" in problem["message"]
     path.unlink()
     becomes(daemon, 0)
+
+
+@pytest.mark.parametrize(
+    "text, kept, spirv",
+    [("other", 1, True), ("COMGR_DISABLE_SPIRV", 1, False), ("other", 0.5, None), ("", 0, None)],
+)
+def test_comgr_beside_the_runtime_says_whether_it_has_spirv(lab, text, kept, spirv):
+    node = lab.boot("mi210", standin=StandIn(minor_version=15))
+    runtime = Path(install(node, "/sw/rocm"))
+    comgr = runtime.with_name("libamd_comgr.so.3")
+    run("cc", "-shared", "-xc", "-", "-o", comgr, input=f'const char text[] = "{text}";')
+    os.truncate(comgr, int(comgr.stat().st_size * kept))
+    assert probe(node, HSA_RUNTIME_LIB=str(runtime))["runtime"].get("spirv") is spirv
 
 
 @pytest.mark.parametrize("name", [*NEEDED_TO_START, "HSA_TOOLS_LIB", "HSA_ENABLE_DTIF"])
