@@ -165,12 +165,23 @@ static void on_probe_result(void *data, json_t *inventory, json_t *failure)
 	update(node, true);
 }
 
+/* The fingerprint leaves out the cards' own files, which may be the first to show a new mode. */
+static bool gpus_differ(const struct scan *a, const struct scan *b)
+{
+	json_t *in_a = merge_list_tried(a), *in_b = merge_list_tried(b);
+	bool differ = a->fingerprint != b->fingerprint || !json_equal(in_a, in_b);
+
+	json_decref(in_a);
+	json_decref(in_b);
+	return differ;
+}
+
 static void take_scan(struct node *node, struct scan *scan)
 {
-	if (node->scan && node->scan->fingerprint != scan->fingerprint)
-		probe_plan_gpus_changed(&node->plan, now(node));
 	if (node->scan && scan->incomplete)
 		scan_fill_gaps(scan, node->scan);
+	if (node->scan && gpus_differ(node->scan, scan))
+		probe_plan_gpus_changed(&node->plan, now(node));
 	if (!node->first_cards)
 		node->first_cards = json_incref(scan->cards);
 	scan_free(node->scan);

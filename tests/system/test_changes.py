@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from harness.health import becomes
+from harness.health import becomes, stays
 from harness.process import children, wait_until
 from harness.rocminfo import gpu_agents
 from sim.machines import MI210
@@ -87,6 +87,17 @@ def test_partitions_show_at_once_but_wait_for_their_probe(lab):
     daemon.process.send_signal(signal.SIGHUP)
     becomes(daemon, 0)
     assert starts(daemon) == 2 and gpus(daemon, "usable") == [True] * 12
+
+
+def test_new_mode_that_shows_before_its_nodes_is_not_probed_at_once(lab):
+    node = lab.boot("gfx90a-spx")
+    node.set_sensor(0, "current_compute_partition", "UNKNOWN")
+    daemon = lab.start(node, "--settle", "600", "--interval", "0.05")
+    becomes(daemon, 0)
+    node.set_sensor(0, "current_compute_partition", "DPX")
+    becomes(daemon, 3, "warning probe_pending")
+    stays(daemon, 3, "warning probe_pending")
+    assert starts(daemon) == 1
 
 
 def test_driver_unloaded_and_loaded(lab):
