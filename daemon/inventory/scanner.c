@@ -12,7 +12,10 @@
 #define TICK_MS 1000
 /* On a node of many partitions, the deep look is most of what an idle daemon does. */
 #define DEEP_LOOK_MS 3000
-/* A scan takes milliseconds, and waits a second at most for a card that is stuck. */
+/*
+ * A scan takes milliseconds, and waits a second at most for a card that is stuck. This is counted
+ * in ticks, so that a pause of the whole daemon, as when a VM is moved, is not taken for a hang.
+ */
 #define HANG_MS 4000
 /* A scan that lacks something is taken again after 1, 2, 4 and at last this many ticks. */
 #define RETRY_TICKS_MAX 16
@@ -38,7 +41,7 @@ struct scanner {
 	struct sysfs_look *look; /* the worker's */
 	json_t *runtime_path;
 
-	uint64_t ticks, ticks_per_deep_look, look_started_ms;
+	uint64_t ticks, ticks_per_deep_look, hangs_at_tick;
 	uint64_t rescan_at_tick;  /* when to scan even if nothing seems to change */
 	unsigned int retry_ticks; /* the last wait for an incomplete scan */
 	const char *trouble;
@@ -117,7 +120,7 @@ static int start_look(struct scanner *scanner)
 	look->deep = scanner->ticks % scanner->ticks_per_deep_look == 0;
 	json_decref(look->runtime_path);
 	look->runtime_path = json_incref(scanner->runtime_path);
-	scanner->look_started_ms = uv_now(scanner->timer.loop);
+	scanner->hangs_at_tick = scanner->ticks + HANG_MS / uv_timer_get_repeat(&scanner->timer);
 	r = worker_start(scanner->worker);
 	if (r == 0 && look->forced)
 		scanner->rescan_at_tick = UINT64_MAX;
@@ -133,7 +136,7 @@ static void on_timer(uv_timer_t *timer)
 		if (start_look(scanner) == 0)
 			return;
 		scanner->trouble = "gpuinfod cannot start a thread; raise its task limit";
-	} else if (uv_now(timer->loop) - scanner->look_started_ms >= HANG_MS) {
+	} else if (scanner->ticks >= scanner->hangs_at_tick) {
 		scanner->trouble = "a read of sysfs, or of the runtime's folder, hangs; see dmesg "
 				   "for a stuck GPU or file system";
 	}

@@ -132,7 +132,7 @@ def test_bad_probe(replaceable, kind):
     [problem] = wait_until(lambda: daemon.call("query")["problems"])
     assert problem["code"] == code and mention in problem["message"]
     assert daemon.call("query")["gpus"] == before
-    wait_until(lambda: not children(daemon.pid) and not survivors(probe), 5)
+    wait_until(lambda: not children(daemon.pid) and not survivors(probe))
     assert "\033" not in daemon.log()
 
     os.replace(f"{program}.real", program)
@@ -165,7 +165,7 @@ def test_sigterm_ends_the_probes_helpers(replaceable):
     probe = probe_with(daemon, program, "trap '' TERM; sleep 60 & sleep 60")
     wait_until(lambda: len(survivors(probe)) >= 2)
     daemon.stop()
-    wait_until(lambda: not survivors(probe), 5)
+    wait_until(lambda: not survivors(probe))
 
 
 def test_sigkill_and_restart(lab):
@@ -178,7 +178,7 @@ def test_sigkill_and_restart(lab):
         subscriber.call("subscribe")
         first.kill()
         assert subscriber.receive() is None
-    wait_until(lambda: not survivors(probe), 5)
+    wait_until(lambda: not survivors(probe))
     assert first.cli("arch", status=3).stdout == ""
 
     first.node.withdraw(RUNTIME_HANGS)
@@ -223,6 +223,23 @@ def test_scan_that_hangs_is_no_current_answer(lab):
     wait_until(lambda: uuids(daemon) == before[1:] and "sysfs_unreadable" not in codes(daemon))
 
 
+def test_daemon_that_is_paused_during_a_scan_reports_no_hang(lab):
+    daemon = lab.start("mi210")
+    daemon.call("query")
+    stuck = Fault("read", "block", f"/{kfd.TOPOLOGY}/generation_id")
+    daemon.node.inject(stuck)
+    wait_until(lambda: has_open(daemon, "generation_id"))
+    daemon.process.send_signal(signal.SIGSTOP)
+    try:
+        daemon.node.withdraw(stuck)
+        daemon.node.remove_card(0)
+        time.sleep(4.5)  # the pause, which is longer than a scan may take
+    finally:
+        daemon.process.send_signal(signal.SIGCONT)
+    wait_until(lambda: "gpu_lost" in codes(daemon))
+    assert "sysfs_unreadable" not in daemon.log()
+
+
 def test_card_vanishes_during_a_reading(lab):
     daemon = lab.start("mi210-x8")
     assert all("busy_percent" in gpu for gpu in daemon.call("status")["gpus"])
@@ -250,4 +267,4 @@ def test_failed_read_of_a_node_is_tried_again(lab):
     daemon.process.send_signal(signal.SIGHUP)
     wait_until(lambda: codes(daemon))
     daemon.node.withdraw(failing)
-    wait_until(lambda: [g.get("uuid") for g in daemon.call("query")["gpus"]] == before, 10)
+    wait_until(lambda: [g.get("uuid") for g in daemon.call("query")["gpus"]] == before)
