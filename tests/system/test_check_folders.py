@@ -193,6 +193,11 @@ def test_tensiles_code_is_judged(served, rocblas):
     check(node, rocblas, "no", "code object v6", "--rocm", "6.2")
     write(code, code.read_bytes()[:-100])
     check(node, rocblas, "unknown", "corrupt")
+    write(code, craft.retarget("gfx90a", 4, craft.fixture("no-metadata.hsaco")))
+    check(node, rocblas, "no", "no metadata")
+    entry = craft.HIP + "gfx90a", craft.retarget("gfx90a") + bytes(4 << 20)
+    write(code, craft.compressed(craft.bundle([entry]))[:-20] + bytes(20))
+    check(node, rocblas, "unknown", "corrupt", "--rocm", "6.3")
 
 
 def test_an_optional_library_counts_for_a_program_that_links_it(node, tmp_path):

@@ -126,14 +126,27 @@ def test_an_override_loads_what_cannot_run(expect, machine):
 
 
 @pytest.mark.parametrize(
-    "mebibytes, first, verdict",
-    [(31, "gfx908", "no"), (33, "gfx908", "yes"), (33, "gfx906", "no")],
+    "code, verdict, words",
+    [
+        (craft.retarget("gfx90a"), "yes", ""),
+        (craft.retarget("gfx900"), "no", "refuses it as gfx900"),
+        (craft.retarget("gfx90a", 6), "no", "code object v6"),
+        (craft.retarget("gfx90a", 4, fixture("two-notes.co")), "no", "stripped"),
+        (loadable({".group_segment_fixed_size": 65537}), "no", "65537 bytes of LDS"),
+    ],
+    ids=["sound", "mislabelled", "v6", "stripped", "lds"],
 )
-def test_the_first_entry_speaks_for_a_large_bundle(expect, mebibytes, first, verdict):
-    """The second entry is mislabelled, which shows whether it was read."""
-    front = HIP + "gfx908", craft.retarget(first) + bytes(mebibytes << 20)
-    data = craft.compressed(craft.bundle([front, (HIP + "gfx90a", craft.retarget("gfx900"))]))
-    expect(GFX90A, data, verdict, "", *ROCM)
+def test_an_entry_deep_in_a_large_bundle(expect, code, verdict, words):
+    front = HIP + "gfx908", craft.retarget("gfx908") + bytes(40 << 20)
+    data = craft.compressed(craft.bundle([front, (HIP + "gfx90a", code)]))
+    expect(GFX90A, data, verdict, words, "--rocm", "6.2")
+
+
+def test_damage_behind_the_chosen_entry(served):
+    back = HIP + "gfx908", craft.retarget("gfx908") + bytes(40 << 20)
+    data = craft.compressed(craft.bundle([(HIP + "gfx90a", craft.retarget("gfx90a")), back]))
+    result = served(GFX90A).cli("check", *ROCM, save(data[:-40] + bytes(40)), status=3)
+    assert "corrupt" in result.stderr
 
 
 def test_bundles_on_several_threads(expect, served):

@@ -10,12 +10,6 @@
 /* A smaller file is read before a thread would have started. */
 #define THREADED_BYTES_MIN MIB
 
-/*
- * Reaching an entry of a compressed bundle means unpacking all before it, which in rocBLAS comes to
- * a gigabyte. In a file that unpacks to more than this, the first entry speaks for the later ones.
- */
-#define READ_IN_FULL_BYTES_MAX (32 * MIB)
-
 struct code_file {
 	struct binary binary;
 	struct target *labels;
@@ -26,21 +20,19 @@ struct code_file {
 };
 
 /* What one thread reads with. It is used again, since its zstd window is costly to set up. */
-struct reader {
+struct bundle_reader {
 	struct binary *binary;
 	struct metadata metadata;
-	struct reader *next;
+	struct bundle_reader *next;
 };
 
 struct preload {
 	struct code_file *file;
 	const struct target *gpus;
 	size_t gpu_count;
-	bool headers_only;
-	bool too_large; /* to be read in full */
 
 	pthread_mutex_t lock; /* for the rest, and for the file's failure and messages */
-	struct reader *idle_readers;
+	struct bundle_reader *idle_readers;
 	size_t failed_bundle;
 };
 
@@ -70,65 +62,24 @@ static bool is_wanted(const struct preload *preload, size_t position)
 	return false;
 }
 
-static int read_object(const struct preload *preload, struct reader *reader, size_t position)
+static int read_object(struct code_file *file, struct bundle_reader *reader, size_t position)
 {
-	struct code_file *file = preload->file;
 	struct code_object *object = &file->binary.objects[position];
-	int r = object_identify(reader->binary, object);
+	int r = metadata_load(&reader->metadata, reader->binary, object);
 
-	if (r == 0 && preload->headers_only && !object_has_new_processor(object)) {
-		file->summaries[position] =
-			summary_like(&(struct summary){ .has_metadata = true }, &object->target);
-		return 0;
-	}
-	if (r == 0)
-		r = metadata_load(&reader->metadata, reader->binary, object);
 	if (r < 0)
 		return r;
 	file->summaries[position] = xcalloc(1, sizeof(struct summary));
 	r = summary_read(file->summaries[position], &reader->metadata);
 	if (!object->entry_id)
 		file->labels[position] = file->summaries[position]->target;
-	if (r == 0 && is_small_stream(object->packed))
+	if (r == 0 && object->packed)
 		r = packed_input_verify(object->packed);
 	return r;
 }
 
-/*
- * One run of a compiler makes all entries of a bundle, in one version and with the same kernels,
- * and holds each to its processor's limits. The first must be one whose label tells the truth.
- */
-static bool can_speak_for(const struct code_object *first, const struct code_object *later)
-{
-	return first->format == FORMAT_HSA && first->version >= 4 &&
-	       target_equal(&first->label, &first->target) && later->label.abi == ABI_HSA &&
-	       gfx_version_from_name(later->label.processor, &(struct gfx_version){ 0 });
-}
-
-static int read_or_infer(const struct preload *preload, struct reader *reader,
-			 const struct bundle *bundle, size_t position)
-{
-	struct code_file *file = preload->file;
-	struct code_object *first = &file->binary.objects[bundle->first];
-	struct code_object *object = &file->binary.objects[position];
-	int r = 0;
-
-	if (!preload->too_large || !bundle->packed || object == first ||
-	    object->format != FORMAT_UNREAD || object->span.offset < SMALL_STREAM_BYTES)
-		return read_object(preload, reader, position);
-	if (!file->summaries[bundle->first])
-		r = read_object(preload, reader, bundle->first);
-	if (r < 0 || !can_speak_for(first, object))
-		return r < 0 ? r : read_object(preload, reader, position);
-	object->format = first->format;
-	object->version = first->version;
-	object->header = first->header;
-	object->target = object->label;
-	file->summaries[position] = summary_like(file->summaries[bundle->first], &object->label);
-	return 0;
-}
-
-static int read_bundle(const struct preload *preload, struct reader *reader, struct bundle *bundle)
+static int read_bundle(const struct preload *preload, struct bundle_reader *reader,
+		       struct bundle *bundle)
 {
 	struct code_file *file = preload->file;
 	size_t end = bundle->first + bundle->count;
@@ -139,26 +90,27 @@ static int read_bundle(const struct preload *preload, struct reader *reader, str
 	for (size_t i = bundle->first; r == 0 && i < end; i++) {
 		if (!is_wanted(preload, i))
 			continue;
-		r = read_or_infer(preload, reader, bundle, i);
+		r = read_object(file, reader, i);
 		has_kernel_list |= file->binary.objects[i].format == FORMAT_HSA;
 	}
-	/* Every entry has the same kernels, so any one tells which a GPU without code would lose.
-	 */
+	/* Any entry tells which kernels a GPU without code would lose, since all have the same. */
 	for (size_t i = bundle->first; r == 0 && !has_kernel_list && i < end; i++) {
 		if (!file->summaries[i])
-			r = read_object(preload, reader, i);
+			r = read_object(file, reader, i);
 		has_kernel_list = file->binary.objects[i].format == FORMAT_HSA;
 	}
-	if (r == 0 && !preload->headers_only && is_small_stream(bundle->packed))
+	/* HIP unpacks the whole bundle, so damage anywhere in it loses every entry. */
+	if (r == 0 && bundle->packed)
 		r = packed_input_verify(bundle->packed);
+	binary_release_bundle(reader->binary);
 	return r;
 }
 
 /* Gives NULL if an earlier bundle has failed, which makes this one of no interest. */
-static struct reader *take_reader(struct preload *preload, size_t bundle)
+static struct bundle_reader *take_reader(struct preload *preload, size_t bundle)
 {
 	struct binary *binary = &preload->file->binary;
-	struct reader *reader = NULL;
+	struct bundle_reader *reader = NULL;
 
 	pthread_mutex_lock(&preload->lock);
 	if (bundle < preload->failed_bundle && preload->idle_readers) {
@@ -176,7 +128,7 @@ static void preload_bundle(size_t bundle, void *data)
 {
 	struct preload *preload = data;
 	struct binary *binary = &preload->file->binary;
-	struct reader *reader = take_reader(preload, bundle);
+	struct bundle_reader *reader = take_reader(preload, bundle);
 	int r;
 
 	if (!reader)
@@ -195,24 +147,12 @@ static void preload_bundle(size_t bundle, void *data)
 	pthread_mutex_unlock(&preload->lock);
 }
 
-static uint64_t unpacked_size(const struct binary *binary)
-{
-	uint64_t total = 0;
-
-	for (size_t i = 0; i < binary->bundle_count; i++)
-		total += binary->bundles[i].packed ? binary->bundles[i].packed->input.size : 0;
-	return total;
-}
-
-static void preload_file(struct code_file *file, const struct target *gpus, size_t count,
-			 bool headers_only)
+void code_file_preload(struct code_file *file, const struct target *gpus, size_t count)
 {
 	struct preload preload = {
 		.file = file,
 		.gpus = gpus,
 		.gpu_count = count,
-		.headers_only = headers_only,
-		.too_large = unpacked_size(&file->binary) > READ_IN_FULL_BYTES_MAX,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.failed_bundle = SIZE_MAX,
 	};
@@ -224,7 +164,7 @@ static void preload_file(struct code_file *file, const struct target *gpus, size
 		for (size_t i = 0; i < bundles; i++)
 			preload_bundle(i, &preload);
 	while (preload.idle_readers) {
-		struct reader *reader = preload.idle_readers;
+		struct bundle_reader *reader = preload.idle_readers;
 
 		preload.idle_readers = reader->next;
 		metadata_free(&reader->metadata);
@@ -232,16 +172,6 @@ static void preload_file(struct code_file *file, const struct target *gpus, size
 		free(reader);
 	}
 	binary_stop_reading(&file->binary);
-}
-
-void code_file_preload(struct code_file *file, const struct target *gpus, size_t count)
-{
-	preload_file(file, gpus, count, false);
-}
-
-void code_file_preload_headers(struct code_file *file, const struct target *gpus, size_t count)
-{
-	preload_file(file, gpus, count, true);
 }
 
 struct code_file *code_file_open_input(const struct input *input)

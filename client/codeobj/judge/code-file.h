@@ -15,13 +15,6 @@ void code_file_close(struct code_file *file); /* accepts NULL */
 /* Reads all that any ROCm could choose for these GPUs, and then lets go of the input. */
 void code_file_preload(struct code_file *file, const struct target *gpus, size_t count);
 
-/*
- * The same, but it reads only the headers, and takes the metadata to be sound and the kernels to
- * fit. That is for the generated files of a library such as rocBLAS, whose metadata is most of
- * them.
- */
-void code_file_preload_headers(struct code_file *file, const struct target *gpus, size_t count);
-
 /* The first failure to read, with its message in the binary, or 0. Such a file gets no verdict. */
 int code_file_failure(const struct code_file *file);
 struct binary *code_file_binary(struct code_file *file);

@@ -51,12 +51,11 @@ bool object_has_new_processor(const struct code_object *object)
 static int read_stripped(struct summary *summary, const struct metadata *metadata)
 {
 	const struct code_object *object = metadata->object;
-	const struct packed_input *stream = object_stream(metadata->binary, object);
 	size_t tables = 0;
 	struct elf elf;
 	int r;
 
-	if (object->format != FORMAT_HSA || (stream && !is_small_stream(stream)))
+	if (object->format != FORMAT_HSA)
 		return 0;
 	r = elf_open(&elf, object->span, &object->header);
 	if (r == 0)
@@ -83,20 +82,6 @@ int summary_read(struct summary *summary, const struct metadata *metadata)
 	}
 	r = kernels_visit(metadata, &(struct kernel_visitor){ on_kernel, summary, false });
 	return r < 0 ? r : read_stripped(summary, metadata);
-}
-
-struct summary *summary_like(const struct summary *other, const struct target *target)
-{
-	struct summary *summary = xmalloc(sizeof(*summary));
-
-	*summary = (struct summary){
-		.target = *target,
-		.has_metadata = other->has_metadata,
-		.kernel_count = other->kernel_count,
-	};
-	for (size_t i = 0; i < MIN(other->kernel_count, KERNELS_NAMED_MAX); i++)
-		summary->names[i] = xstrdup(other->names[i]);
-	return summary;
 }
 
 void summary_free(struct summary *summary)

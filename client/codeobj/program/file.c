@@ -52,17 +52,6 @@ static void note_problem(struct file *file, struct binary *binary, int code)
 	}
 }
 
-/* Tensile makes its kernels to fit each processor, and they have 100 MB of metadata for one. */
-static void preload(struct code_file *code, const char *name, const struct buffer *gpus)
-{
-	const struct target *targets = (const struct target *)gpus->data;
-
-	if (tensile_is_file(name))
-		code_file_preload_headers(code, targets, gpus->len / sizeof(*targets));
-	else
-		code_file_preload(code, targets, gpus->len / sizeof(*targets));
-}
-
 static void read_binary(struct file *file, const char *name, struct input *input,
 			const struct buffer *gpus)
 {
@@ -78,7 +67,8 @@ static void read_binary(struct file *file, const char *name, struct input *input
 	input->err = NULL;
 	/* Even a damaged kpack archive is kept, so that its libraries can say what is wrong. */
 	if ((r == 0 && has_code) || file->type == FILE_KPACK) {
-		preload(code, name, gpus);
+		code_file_preload(code, (const struct target *)gpus->data,
+				  gpus->len / sizeof(struct target));
 		r = code_file_failure(code);
 		file->code = code;
 	}

@@ -126,10 +126,11 @@ void binary_stop_reading(struct binary *binary);
 
 /*
  * A copy of @binary that shares its lists, through which another thread can read the bundles that
- * it takes with binary_take_bundle(). Only the copy's messages tell how that went.
+ * it takes, one at a time. Only the copy's messages tell how that went.
  */
 struct binary *binary_share(const struct binary *binary);
-void binary_take_bundle(struct binary *copy, struct bundle *bundle);
+void binary_take_bundle(struct binary *copy, const struct bundle *bundle);
+void binary_release_bundle(struct binary *copy);
 void binary_unshare(struct binary *copy);
 
 /* Records a part that cannot be read. Returns 0, since the rest still can be. */

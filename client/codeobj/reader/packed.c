@@ -167,6 +167,8 @@ struct packed_input *packed_input_new(struct unpacker *unpacker, struct span sou
 
 void packed_input_move(struct packed_input *packed, struct unpacker *unpacker, struct input *input)
 {
+	/* Its last stream may have been freed, and this one may have got the same address. */
+	unpacker->current = NULL;
 	packed->unpacker = unpacker;
 	packed->source.input = input;
 	packed->input.err = input->err;
