@@ -43,10 +43,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		"/TensileLibrary_lazy_gfx90a.dat",
 	};
 	const char *bytes = (const char *)data;
+	struct ld_cache cache = ld_cache_parse(bytes, size);
 
 	array_foreach(path, paths)
 		read_as(*path, bytes, size);
 	read_as_name(bytes, size);
-	json_decref(ld_cache_parse(bytes, size));
+	ld_cache_free(&cache);
 	return 0;
 }

@@ -204,10 +204,12 @@ def test_an_optional_library_counts_for_a_program_that_links_it(node, tmp_path):
     blas_lt = link(tmp_path / "lib/libhipblaslt.so.1")
     tensile(tmp_path / "lib/hipblaslt/library", "gfx90a")
     app = link(tmp_path / "app", ["gfx1030"], needs=[blas_lt], flags=rpath("$ORIGIN/lib"))
-    for path in app, blas_lt, blas_lt.parent:
+    for path in app, blas_lt, blas_lt.parent, tmp_path:
         check(node, path, "no", "hipBLASLt: ")
     torch = link(tmp_path / "libtorch_hip.so", KNOWN, needs=[blas_lt], flags=rpath("$ORIGIN/lib"))
     check(node, torch, "yes")
+    link(app, needs=[torch, blas_lt], flags=rpath("$ORIGIN:$ORIGIN/lib"))
+    check(node, tmp_path, "yes")
 
 
 @pytest.mark.parametrize(
@@ -289,6 +291,25 @@ def test_libraries_outside_the_folder_count(node, tmp_path):
     link(tmp_path / "build/libmine.so", ["gfx1030"])
     link(tmp_path / "build/app", needs=[outside], flags=rpath(outside.parent))
     check(node, tmp_path / "build", "no", "libk.so: there is no code")
+    (tmp_path / "build/app").unlink()
+    link(tmp_path / "build/_module.so", needs=[outside], flags=rpath(outside.parent))
+    check(node, tmp_path / "build", "no", "libk.so: there is no code")
+
+
+def test_a_program_cannot_borrow_anothers_search_path(node, tmp_path):
+    outside = link(tmp_path / "system/libk.so", ["gfx1030"])
+    link(tmp_path / "bin/a", needs=[outside], flags=rpath(outside.parent))
+    link(tmp_path / "bin/b", ["gfx1030"], needs=[outside])
+    check(node, tmp_path / "bin", "unknown", "libk.so: not found; needed by b")
+
+
+def test_a_library_that_is_linked_by_name_has_no_alternative(node, tmp_path):
+    for target in "gfx908", "gfx1030":
+        library = link(tmp_path / target / "libk.so", [target])
+        link(tmp_path / target / "app", [target], needs=[library], flags=rpath("$ORIGIN"))
+    check(node, tmp_path, "yes")
+    link(tmp_path / "main", needs=[library], flags=rpath("$ORIGIN/gfx908"))
+    check(node, tmp_path, "no", "libk.so: there is no code")
 
 
 def test_each_file_is_one_part_however_it_is_linked(node, tmp_path):

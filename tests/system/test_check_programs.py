@@ -8,6 +8,7 @@ import shutil
 
 import pytest
 
+from codeobj import craft
 from codeobj.checking import GFX90A, check
 from codeobj.programs import link, rocm, rpath, runpath, write
 from harness.process import run
@@ -194,3 +195,92 @@ def test_limits_of_the_search(node, tmp_path, folders, words):
     option = write(tmp_path / "option", "-rpath " + "/:" * folders + "/")
     app = link(tmp_path / "app", needs=gone, flags=[f"-Wl,@{option}"])
     assert words in node.cli("check", "--json", app, status=3).stdout
+
+
+def starts(program):
+    """Whether the real loader finds every library and symbol version."""
+    listing = run("ldd", program, status=None)
+    return "not found" not in listing.stdout + listing.stderr
+
+
+@pytest.mark.parametrize("folder", ["glibc-hwcaps/x86-64-v2", "tls/x86_64"])
+def test_a_variant_for_a_newer_cpu_counts_too(node, tmp_path, folder):
+    library = link(tmp_path / "lib/libk.so", ["gfx1030"])
+    app = link(tmp_path / "app", needs=[library], flags=runpath("$ORIGIN/lib"))
+    variant = link(library.parent / folder / library.name, ["gfx1030"])
+    assert check(node, app, "yes").paths("code") == [str(variant), str(library)]
+    link(variant, ["gfx908"])
+    check(node, app, "no", "no code for gfx1030")
+
+
+@pytest.mark.parametrize(
+    "path, folder",
+    [("$ORIGIN_x", "_x"), ("${ORIGIN}_x", "_x")]
+    + [("$ORIGIN/$LIB", lib) for lib in ("/lib", "/lib64", "/lib/x86_64-linux-gnu")],
+)
+def test_variables_in_a_search_path(node, tmp_path, path, folder):
+    library = link(tmp_path / f"bin{folder}/libk.so", ["gfx1030"])
+    same_as_ldd(node, link(tmp_path / "bin/app", needs=[library], flags=runpath(path)))
+
+
+def test_the_library_behind_a_filter(node, tmp_path):
+    real = link(tmp_path / "libreal.so", ["gfx908"])
+    front = link(tmp_path / "libfront.so", flags=["-Wl,-F,libreal.so", *runpath("$ORIGIN")])
+    app = link(tmp_path / "app", ["gfx1030"], needs=[front], flags=runpath("$ORIGIN"))
+    assert str(real) in same_as_ldd(node, app)[0]
+    check(node, app, "no", "libreal.so")
+
+
+def test_a_library_that_lacks_a_symbol_version(node, tmp_path):
+    def library(script):
+        flags = [f"-Wl,--version-script,{write(tmp_path / 'map', script)}"] if script else []
+        source = "void f(void) {}"
+        run("cc", "-shared", "-xc", "-", *flags, "-o", tmp_path / "libv.so", input=source)
+
+    library("hip_6.2 {}; hip_6.4 { f; };")
+    main = write(tmp_path / "main.c", "void f(void); int main(void) { f(); }")
+    code, app = link(tmp_path / "libk.so", ["gfx1030"]), tmp_path / "app"
+    libraries = "-Wl,--no-as-needed", code, f"-L{tmp_path}", "-lv", *runpath("$ORIGIN")
+    run("cc", main, *libraries, "-o", app)
+    for script, fits in ("hip_6.4 { f; };", True), ("hip_6.2 { f; };", False), ("", True):
+        library(script)
+        assert starts(app) == fits
+        words = "" if fits else "libv.so: version hip_6.4 not found in it; needed by app"
+        for path in app, tmp_path:
+            check(node, path, "yes" if fits else "unknown", words)
+
+
+def test_the_systems_own_preloads(node, image):
+    app = image / "opt/v1/bin/app"
+    link(image / "lib/libcached.so.1")
+    link(image / "lib/libpre.so", ["gfx908"])
+    write(image / "etc/ld.so.preload", "/lib/libgone.so # libpre.so\n")
+    check(node, app, "yes")
+    write(image / "etc/ld.so.preload", "# a comment\n/lib/libgone.so\tlibpre.so\n")
+    check(node, app, "no", "libpre.so")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="ldconfig -r needs root")
+def test_what_the_cache_gives(node, image):
+    app, first = image / "opt/v1/bin/app", image / "opt/cached/libcached.so.1"
+    write(image / "etc/ld.so.conf", "/opt/cached\n/opt/second\n")
+    link(image / "opt/second" / first.name, ["gfx1030"])
+    variant = link(first.parent / "glibc-hwcaps/x86-64-v3" / first.name, ["gfx908"])
+    run("ldconfig", "-r", image)
+    check(node, app, "no", "libcached.so.1: there is no code")
+    variant.unlink()
+    check(node, app, "yes")
+    first.unlink()
+    check(node, app, "unknown", "libcached.so.1: not found")
+
+
+def test_a_program_in_an_image_gets_the_images_rocm(node, image):
+    """It does so although another one lies nearer."""
+    for folder, version in ("lib", "6.2.1"), ("opt/v1/lib", "6.4.1"):
+        rocm(image / folder, f"libamdhip64.so.{version}")
+        (image / folder / "libamdhip64.so.6").symlink_to(f"libamdhip64.so.{version}")
+    stub = link(image.parent / "libamdhip64.so.6")
+    code = {".hip_fatbin": craft.bundle_for("gfx1030", version=6)}
+    flags = ["-Wl,--dynamic-linker,/lib/ld.so"]
+    link(image / "opt/v1/bin/new", needs=[stub], flags=flags, sections=code)
+    check(node, image, "no", "(ROCm 6.2) does not load code object v6")

@@ -53,7 +53,9 @@ static void add_file(struct tensile *tensile, const struct kernel_entry *found)
 {
 	char processor[PROCESSOR_NAME_MAX];
 	bool is_shared = !name_processor(found->name, processor);
-	struct loaded code = { found->name, found->entry->file, found->entry, NULL, 0, false };
+	struct loaded code = { .name = found->name,
+			       .file = found->entry->file,
+			       .entry = found->entry };
 
 	if (found->entry->type != ENTRY_FILE ||
 	    (!is_shared && strcmp(processor, tensile->processor) != 0))

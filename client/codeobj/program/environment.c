@@ -4,7 +4,9 @@
 
 static struct loaded loaded_from(struct tree_entry *entry)
 {
-	return (struct loaded){ entry->name, entry->file, entry, entry->parent, 0, false };
+	return (struct loaded){
+		.name = entry->name, .file = entry->file, .entry = entry, .origin = entry->parent
+	};
 }
 
 static bool is_unreadable(const struct file *file)
@@ -12,28 +14,38 @@ static bool is_unreadable(const struct file *file)
 	return file->problem && !file->problem_is_harmless;
 }
 
-/* Other libraries are not followed, since an image has tens of thousands. */
-static bool is_gpu_library(const struct tree_entry *entry)
+/* A file is judged as it is first loaded, so those that have most to say about that come first. */
+enum host_rank {
+	RANK_PROGRAM,
+	RANK_GPU_LIBRARY,
+	RANK_OTHER_LIBRARY,
+};
+
+static enum host_rank rank_of(const struct tree_entry *entry)
 {
 	const struct file *file = entry->file;
 
-	return file->code || component_of_library(entry->name) || file_needs_rocm(file);
+	if (file->dynamic.is_program)
+		return RANK_PROGRAM;
+	if (file->code || component_of_library(entry->name) || file_needs_rocm(file))
+		return RANK_GPU_LIBRARY;
+	return RANK_OTHER_LIBRARY;
 }
 
-/* Programs come first, since their search paths also serve their libraries. */
-static void add_hosts(const struct listing *listing, struct gatherer *gatherer)
+static void add_hosts(const struct listing *listing, struct gatherer *gatherer, bool is_image)
 {
+	/* Other libraries matter if they lead to GPU code outside, and an image has no outside. */
+	enum host_rank last = is_image ? RANK_GPU_LIBRARY : RANK_OTHER_LIBRARY;
+
 	entries_foreach(entry, listing->files)
 		gatherer_offer(gatherer, entry);
 	entries_foreach(link, listing->links)
 		gatherer_offer(gatherer, link);
-	for (int programs = 1; programs >= 0; programs--)
+	for (enum host_rank rank = RANK_PROGRAM; rank <= last; rank++)
 		entries_foreach(entry, listing->files) {
 			struct loaded first = loaded_from(entry);
 
-			if (entry->file->type == FILE_HOST &&
-			    entry->file->dynamic.is_program == programs &&
-			    (programs || is_gpu_library(entry)))
+			if (entry->file->type == FILE_HOST && rank_of(entry) == rank)
 				gatherer_add_file(gatherer, &first);
 		}
 }
@@ -101,7 +113,7 @@ static size_t add_others(const struct listing *listing, struct part_list *parts,
 		else if (file->type == FILE_KPACK
 				 ? wants_kpack
 				 : file->type == FILE_GPU_CODE || is_unreadable(file))
-			part_list_add_file(parts, entry->path, &loaded);
+			part_list_add_file(parts, entry->path, &loaded, true);
 		else if (file->type == FILE_PYTORCH)
 			add_pytorch(entry, parts, rocms);
 	}
@@ -113,7 +125,7 @@ size_t environment_gather(struct catalog *catalog, const struct listing *listing
 			  bool is_image)
 {
 	catalog_read_all(catalog, &listing->files);
-	add_hosts(listing, gatherer);
+	add_hosts(listing, gatherer, is_image);
 	records_foreach(struct kernel_folder, folder, listing->kernel_folders)
 		gatherer_add_kernel_folder(gatherer, folder->component, folder->entry);
 	records_foreach(struct unreadable_folder, folder, listing->unreadable)

@@ -2,6 +2,7 @@
 
 #include "client/codeobj/program/kernel-folder.h"
 #include "client/codeobj/program/name.h"
+#include "client/codeobj/program/symbol-version.h"
 #include "proto/util/alloc.h"
 #include "proto/util/json.h"
 
@@ -19,6 +20,8 @@ struct gatherer {
 	json_t *found;	 /* the set of the names of libraries that were found */
 	json_t *missing; /* for each name that was not: the first file that needs it */
 	json_t *needed;	 /* the set of those names that GPU code cannot do without */
+	json_t *fatal;	 /* and of those without which a program cannot start */
+	json_t *too_old; /* the set of the paths of libraries that lack a symbol version */
 	json_t *claimed; /* the set of the paths of kernel folders, and of their components */
 };
 
@@ -44,6 +47,8 @@ struct gatherer *gatherer_new(struct catalog *catalog, struct tree_entry *root,
 				       .found = json_object(),
 				       .missing = json_object(),
 				       .needed = json_object(),
+				       .fatal = json_object(),
+				       .too_old = json_object(),
 				       .claimed = json_object() };
 	gatherer->loader = loader_new(catalog, root, current, variable(gatherer, "LD_LIBRARY_PATH"),
 				      variable(gatherer, "LD_PRELOAD"));
@@ -122,22 +127,46 @@ static const char *name_of(const struct loaded *loaded)
 	return loaded->entry ? loaded->entry->name : basename(loaded->name);
 }
 
-/* A program that links an optional library itself means to call it. A folder only offers it. */
-static bool can_do_without(const struct gatherer *gatherer, const struct loaded *list,
-			   const struct loaded *library)
+static bool loads_pytorch(const struct buffer *list)
 {
-	const struct component *asker = component_of_library(name_of(&list[library->needed_by]));
-
-	if (gatherer->top && entry_is_within(library->entry, gatherer->top))
-		return true;
-	return library != list && asker && (asker->traits & AVOIDS_OPTIONAL || asker->if_optional);
+	records_foreach(struct loaded, loaded, *list)
+		if (name_matches(name_of(loaded), "libtorch_hip[.-]*"))
+			return true;
+	return false;
 }
 
-static void add_found(struct gatherer *gatherer, const struct loaded *list,
+/*
+ * A program that links an optional library itself means to call it, unless it has only inherited
+ * PyTorch's list of libraries. Otherwise a folder only offers it.
+ */
+static bool can_do_without(const struct gatherer *gatherer, const struct buffer *loaded,
+			   const struct loaded *library)
+{
+	const struct loaded *list = (const struct loaded *)loaded->data;
+	const struct loaded *asker = &list[library->needed_by];
+	const struct component *component = component_of_library(name_of(asker));
+
+	if (gatherer->top && entry_is_within(library->entry, gatherer->top))
+		return !asker->file->dynamic.is_program || loads_pytorch(loaded);
+	return library != list && component &&
+	       (component->traits & AVOIDS_OPTIONAL || component->if_optional);
+}
+
+/* A file that is for no target in particular needs just those libraries that it names. */
+static bool may_be_alternative(const struct gatherer *gatherer, const struct loaded *list,
+			       const struct loaded *library)
+{
+	return gatherer->top && (library == list || library->offered ||
+				 part_list_names_target(gatherer->parts, list->entry->path));
+}
+
+static void add_found(struct gatherer *gatherer, const struct buffer *loaded,
 		      const struct loaded *library, const struct brought_rocm *rocm)
 {
+	const struct loaded *list = (const struct loaded *)loaded->data;
 	struct part *part = part_list_add_file(
-		gatherer->parts, library->entry ? library->entry->path : library->name, library);
+		gatherer->parts, library->entry ? library->entry->path : library->name, library,
+		may_be_alternative(gatherer, list, library));
 
 	if (library != list)
 		name_set_add(gatherer->found, library->name);
@@ -147,7 +176,7 @@ static void add_found(struct gatherer *gatherer, const struct loaded *list,
 	part->installed = library->from_system;
 	if (!part->component || !library->entry)
 		return;
-	if (can_do_without(gatherer, list, library))
+	if (can_do_without(gatherer, loaded, library))
 		part->if_optional = part->component->if_optional;
 	if (part->component->folders)
 		add_folder_of(gatherer, part, library);
@@ -171,13 +200,29 @@ static bool needs_all_libraries(const struct gatherer *gatherer, const struct lo
 	       first->file->rocm.role;
 }
 
-static void add_missing(struct gatherer *gatherer, const char *name, const struct loaded *asker,
-			bool is_needed)
+static void add_missing(struct gatherer *gatherer, const struct loaded *list,
+			const struct loaded *library, bool is_needed)
 {
+	const char *name = library->name;
+
 	if (!json_object_get(gatherer->missing, name))
-		json_object_set_new_nocheck(gatherer->missing, name, json_text(name_of(asker)));
+		json_object_set_new_nocheck(gatherer->missing, name,
+					    json_text(name_of(&list[library->needed_by])));
 	if (is_needed || rocm_is_library(name))
 		name_set_add(gatherer->needed, name);
+	if (is_needed && list->file->dynamic.is_program)
+		name_set_add(gatherer->fatal, name);
+}
+
+static void add_version_gap(struct gatherer *gatherer, const struct buffer *loaded)
+{
+	struct version_gap gap;
+
+	if (version_gap_find(loaded, &gap) && gap.library->entry &&
+	    name_set_add(gatherer->too_old, gap.library->entry->path))
+		part_list_add_fault(gatherer->parts, PART_MISSING, gap.library->entry->path,
+				    "version %s not found in it; needed by %s", gap.version,
+				    name_of(gap.asker));
 }
 
 static bool leads_to_gpu(const struct buffer *list)
@@ -188,24 +233,33 @@ static bool leads_to_gpu(const struct buffer *list)
 	return false;
 }
 
+static void add_loaded(struct gatherer *gatherer, const struct buffer *loaded, bool counts)
+{
+	const struct loaded *list = (const struct loaded *)loaded->data;
+	const struct brought_rocm *rocm =
+		rocms_add(gatherer->rocms, gatherer->catalog, gatherer->root, loaded);
+	bool needs_all = counts && needs_all_libraries(gatherer, list);
+
+	records_foreach(struct loaded, library, *loaded) {
+		if (!library->file)
+			add_missing(gatherer, list, library, needs_all);
+		else if (counts)
+			add_found(gatherer, loaded, library, rocm);
+	}
+	if (needs_all)
+		add_version_gap(gatherer, loaded);
+}
+
 void gatherer_add_file(struct gatherer *gatherer, const struct loaded *first)
 {
 	struct buffer loaded = { 0 };
-	const struct brought_rocm *rocm;
-	const struct loaded *list;
 	bool counts;
 
 	loader_load(gatherer->loader, first, &loaded);
-	list = (const struct loaded *)loaded.data;
 	counts = !gatherer->top || leads_to_gpu(&loaded);
-	rocm = rocms_add(gatherer->rocms, gatherer->catalog, gatherer->root, &loaded);
-	records_foreach(struct loaded, library, loaded) {
-		if (!library->file)
-			add_missing(gatherer, library->name, &list[library->needed_by],
-				    counts && needs_all_libraries(gatherer, first));
-		else if (counts)
-			add_found(gatherer, list, library, rocm);
-	}
+	/* A program may have its GPU code in a library that is missing, which is worth a note. */
+	if (counts || first->file->dynamic.is_program || component_of_library(name_of(first)))
+		add_loaded(gatherer, &loaded, counts);
 	buffer_free(&loaded);
 }
 
@@ -218,7 +272,8 @@ void gatherer_finish(struct gatherer *gatherer)
 	json_object_foreach(gatherer->missing, name, asker) {
 		struct part *part;
 
-		if (json_object_get(gatherer->found, name))
+		if (json_object_get(gatherer->found, name) &&
+		    !json_object_get(gatherer->fatal, name))
 			continue;
 		part = part_list_add_fault(gatherer->parts, PART_MISSING, name,
 					   "not found; needed by %s", json_string_value(asker));
@@ -233,6 +288,8 @@ void gatherer_finish(struct gatherer *gatherer)
 	json_decref(gatherer->found);
 	json_decref(gatherer->missing);
 	json_decref(gatherer->needed);
+	json_decref(gatherer->fatal);
+	json_decref(gatherer->too_old);
 	json_decref(gatherer->claimed);
 	free(gatherer);
 }

@@ -1,12 +1,9 @@
 #include "client/codeobj/program/ld-cache.h"
 
-#include "client/codeobj/reader/input.h"
-
 #include <limits.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #define MAGIC "glibc-ld.so.cache1.1"
 #define OLD_MAGIC "ld.so-1.7.0"
@@ -57,10 +54,10 @@ void library_index_add(json_t *index, const char *name, const char *path)
 	json_array_append_new(json_object_get(index, name), json_string_nocheck(path));
 }
 
-json_t *ld_cache_parse(const char *bytes, size_t len)
+struct ld_cache ld_cache_parse(const char *bytes, size_t len)
 {
 	size_t skipped = old_table_bytes(bytes, len), count;
-	json_t *cache = json_object();
+	struct ld_cache cache = { json_object(), json_object() };
 	struct header header;
 
 	if (len - skipped < sizeof(header) || memcmp(bytes + skipped, MAGIC, strlen(MAGIC)) != 0)
@@ -76,25 +73,15 @@ json_t *ld_cache_parse(const char *bytes, size_t len)
 		memcpy(&entry, bytes + sizeof(header) + i * sizeof(entry), sizeof(entry));
 		name = string_at(bytes, len, entry.name);
 		path = string_at(bytes, len, entry.path);
-		/* An entry with hwcap bits is the same library again, built for a newer CPU. */
-		if (name && path && !entry.hwcap)
-			library_index_add(cache, name, path);
+		if (name && path)
+			library_index_add(entry.hwcap ? cache.cpu_variants : cache.libraries, name,
+					  path);
 	}
 	return cache;
 }
 
-json_t *ld_cache_read(const char *path)
+void ld_cache_free(struct ld_cache *cache)
 {
-	struct buffer bytes = { 0 };
-	struct file_input file;
-	struct error ignored;
-	json_t *cache;
-
-	if (file_input_open(&file, path, &ignored) == 0) {
-		span_load(span_of(&file.input), 0, file.input.size, "the cache", &bytes);
-		close(file.fd);
-	}
-	cache = ld_cache_parse(buffer_text(&bytes), bytes.len);
-	buffer_free(&bytes);
-	return cache;
+	json_decref(cache->libraries);
+	json_decref(cache->cpu_variants);
 }

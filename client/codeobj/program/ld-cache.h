@@ -3,14 +3,15 @@
 
 #include <jansson.h>
 
-/*
- * Returns a new object with an array of paths for each library's name, in the loader's order. It is
- * empty for a file that the loader would ignore too.
- */
-json_t *ld_cache_parse(const char *bytes, size_t len);
+/* Each object has an array of paths for each library's name, in the loader's order. */
+struct ld_cache {
+	json_t *libraries;
+	json_t *cpu_variants; /* the same libraries again, built for newer CPUs */
+};
 
-/* The same for the file at @path, which need not be there. */
-json_t *ld_cache_read(const char *path);
+/* The objects are empty for a file that the loader would ignore too. */
+struct ld_cache ld_cache_parse(const char *bytes, size_t len);
+void ld_cache_free(struct ld_cache *cache);
 
 /* Adds one more path to an object of that form. */
 void library_index_add(json_t *index, const char *name, const char *path);

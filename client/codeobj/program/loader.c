@@ -5,21 +5,43 @@
 #include "proto/util/alloc.h"
 #include "proto/util/text.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-/* These are compiled into the loader, and differ between distributions. Each is tried. */
 #define PLATFORM "x86_64"
-static const char *const lib_folders[] = { "lib/" PLATFORM "-linux-gnu", "lib64", "lib" };
-#define DEFAULT_PATH "/$LIB:/usr/$LIB"
+
+/* These are compiled into the loader, and differ between distributions. */
+static const struct system_layout {
+	const char *lib; /* what $LIB means */
+	const char *default_path;
+} layouts[] = {
+	{ "lib/" PLATFORM "-linux-gnu", "/$LIB:/usr/$LIB:/lib:/usr/lib" },
+	{ "lib64", "/$LIB:/usr/$LIB" },
+	{ "lib", "/$LIB:/usr/$LIB" },
+};
+
+/* Variants for newer CPUs lie in these. Before glibc 2.37, also in the last four, which nest. */
+static const char *const variant_folders[] = {
+	"glibc-hwcaps/x86-64-v4",
+	"glibc-hwcaps/x86-64-v3",
+	"glibc-hwcaps/x86-64-v2",
+	"tls",
+	"haswell",
+	"avx512_1",
+	PLATFORM,
+};
 
 struct loader {
 	struct catalog *catalog;
 	struct tree_entry *root, *current;
+	const struct system_layout *layout;
 	const char *library_path;
 	struct buffer preloads; /* names that each end with a NUL */
-	json_t *cache;		/* NULL until it is needed */
+	struct ld_cache cache;	/* zero until it is needed */
 	json_t *offered;	/* an array of paths for each name */
+	json_t *plain_folders;	/* the set of the paths of those without any variant_folders */
 	size_t lookups;
 };
 
@@ -28,44 +50,94 @@ struct library_search {
 	struct loader *loader;
 	const struct loaded *list;
 	struct loaded found;
+	struct buffer variants; /* of struct loaded: those that a newer CPU would take first */
 };
+
+static struct tree_entry *find(const struct loader *loader, struct tree_entry *folder,
+			       const char *path)
+{
+	return tree_find(catalog_tree(loader->catalog), loader->root, folder, path);
+}
+
+/* Like the loader, this does without a file that cannot be read. */
+static void read_system_file(const struct loader *loader, const char *path, struct buffer *out)
+{
+	const struct tree_entry *entry = find(loader, loader->root, path);
+	struct file_input file;
+	struct error ignored;
+
+	if (!entry || file_input_open(&file, entry->path, &ignored) < 0)
+		return;
+	span_load(span_of(&file.input), 0, file.input.size, path, out);
+	close(file.fd);
+}
+
+/* The C library lies in the system's $LIB. */
+static const struct system_layout *find_layout(const struct loader *loader)
+{
+	struct tree_entry *tops[] = { loader->root, find(loader, loader->root, "usr") };
+
+	array_foreach(layout, layouts)
+		array_foreach(top, tops) {
+			struct tree_entry *lib = find(loader, *top, layout->lib);
+
+			if (lib && !strcmp(lib->name, basename(layout->lib)) &&
+			    find(loader, lib, "libc.so.6"))
+				return layout;
+		}
+	return &layouts[ARRAY_SIZE(layouts) - 1];
+}
+
+static void add_preloads(struct loader *loader, const char *names, const char *separators)
+{
+	const char *name;
+	size_t len;
+
+	while (names && (name = text_next_word(&names, separators, &len))) {
+		buffer_add(&loader->preloads, name, len);
+		buffer_putc(&loader->preloads, '\0');
+	}
+}
+
+static void add_system_preloads(struct loader *loader)
+{
+	struct buffer text = { 0 };
+
+	read_system_file(loader, "etc/ld.so.preload", &text);
+	for (char *rest = buffer_text(&text), *line; (line = strsep(&rest, "\n"));)
+		add_preloads(loader, strsep(&line, "#"), " \t:");
+	buffer_free(&text);
+}
 
 struct loader *loader_new(struct catalog *catalog, struct tree_entry *root,
 			  struct tree_entry *current, const char *library_path, const char *preload)
 {
 	struct loader *loader = xcalloc(1, sizeof(*loader));
-	const char *name;
-	size_t len;
 
 	loader->catalog = catalog;
 	loader->root = root;
 	loader->current = current;
+	loader->layout = find_layout(loader);
 	loader->library_path = library_path;
 	loader->offered = json_object();
-	while (preload && (name = text_next_word(&preload, " :", &len))) {
-		buffer_add(&loader->preloads, name, len);
-		buffer_putc(&loader->preloads, '\0');
-	}
+	loader->plain_folders = json_object();
+	add_preloads(loader, preload, " :");
+	add_system_preloads(loader);
 	return loader;
 }
 
 void loader_free(struct loader *loader)
 {
 	buffer_free(&loader->preloads);
-	json_decref(loader->cache);
+	ld_cache_free(&loader->cache);
 	json_decref(loader->offered);
+	json_decref(loader->plain_folders);
 	free(loader);
 }
 
 bool loader_gave_up(const struct loader *loader)
 {
 	return loader->lookups > LOADER_LOOKUPS_MAX;
-}
-
-static struct tree_entry *find(const struct loader *loader, struct tree_entry *folder,
-			       const char *path)
-{
-	return tree_find(catalog_tree(loader->catalog), loader->root, folder, path);
 }
 
 /* The path of @entry for a process whose root is the loader's. */
@@ -88,16 +160,16 @@ void loader_offer(struct loader *loader, struct tree_entry *entry)
 }
 
 /* The loader passes over a library for another kind of CPU, but stops at any other file. */
-static bool try_path(struct library_search *search, char *path)
+static bool try_file(const struct library_search *search, struct tree_entry *folder,
+		     const char *name, struct loaded *out)
 {
 	struct loader *loader = search->loader;
-	char *name = basename(path);
 	struct tree_entry *entry;
 	struct file *file;
 
-	if (++loader->lookups > LOADER_LOOKUPS_MAX || strlen(path) >= PATH_MAX)
+	if (++loader->lookups > LOADER_LOOKUPS_MAX)
 		return false;
-	entry = find(loader, loader->current, path);
+	entry = find(loader, folder, name);
 	if (!entry || entry->type != ENTRY_FILE || entry_is_kernels_own(entry, loader->root))
 		return false;
 	file = catalog_read(loader->catalog, entry);
@@ -105,11 +177,50 @@ static bool try_path(struct library_search *search, char *path)
 	    (file->type == FILE_HOST && !file->damaged &&
 	     file->dynamic.machine != search->list->file->dynamic.machine))
 		return false;
-	*name = '\0';
-	search->found.file = file;
-	search->found.entry = entry;
-	search->found.origin = find(loader, loader->current, path);
+	out->file = file;
+	out->entry = entry;
+	out->origin = folder;
 	return true;
+}
+
+static bool try_path(const struct library_search *search, const char *path, struct loaded *out)
+{
+	char *folder = xstrndup(path, (size_t)(basename(path) - path));
+	bool found = try_file(search, find(search->loader, search->loader->current, folder),
+			      basename(path), out);
+
+	free(folder);
+	return found;
+}
+
+/* Looks in the variant_folders from @first on. Returns whether @folder has any of them. */
+static bool add_variants(struct library_search *search, struct tree_entry *folder, size_t first)
+{
+	bool has_any = false;
+
+	for (size_t i = first; i < ARRAY_SIZE(variant_folders); i++) {
+		struct tree_entry *inner = find(search->loader, folder, variant_folders[i]);
+		struct loaded variant = search->found;
+
+		if (!inner)
+			continue;
+		has_any = true;
+		add_variants(search, inner, i + 1);
+		if (try_file(search, inner, variant.name, &variant))
+			buffer_add(&search->variants, &variant, sizeof(variant));
+	}
+	return has_any;
+}
+
+static bool try_folder(struct library_search *search, const char *path)
+{
+	struct loader *loader = search->loader;
+	struct tree_entry *folder = find(loader, loader->current, path);
+
+	if (folder && !json_object_get(loader->plain_folders, folder->path) &&
+	    !add_variants(search, folder, 0))
+		name_set_add(loader->plain_folders, folder->path);
+	return try_file(search, folder, search->found.name, &search->found);
 }
 
 /* Returns what follows $NAME or ${NAME} at the start of @text, or NULL. */
@@ -118,55 +229,39 @@ static const char *after_variable(const char *text, const char *name)
 	bool braces = text[0] == '$' && text[1] == '{';
 	const char *rest = *text == '$' ? text_after(text + 1 + braces, name) : NULL;
 
-	return rest && braces ? text_after(rest, "}") : rest;
+	if (!rest || isalnum((unsigned char)*rest) || *rest == '_')
+		return NULL;
+	return braces ? text_after(rest, "}") : rest;
 }
 
-/* Returns whether @text has $LIB, so that it is worth trying with another @lib. */
-static bool expand(const struct loader *loader, const char *text, const struct loaded *owner,
-		   const char *lib, struct buffer *out)
+/* Expands @len bytes of a path that @owner names. Returns false if that is too long to be one. */
+static bool expand(const struct loader *loader, const char *text, size_t len,
+		   const struct loaded *owner, struct buffer *out)
 {
-	bool has_lib = false;
-	const char *rest;
+	const char *end = text + len, *rest;
 
-	for (out->len = 0; *text && out->len < PATH_MAX; text = rest) {
+	for (out->len = 0; text < end && out->len < PATH_MAX; text = rest) {
 		if ((rest = after_variable(text, "ORIGIN"))) {
-			buffer_puts(out, path_in_root(loader, owner->origin));
+			buffer_puts(out, owner->origin == loader->root
+						 ? "/"
+						 : path_in_root(loader, owner->origin));
 		} else if ((rest = after_variable(text, "PLATFORM"))) {
 			buffer_puts(out, PLATFORM);
 		} else if ((rest = after_variable(text, "LIB"))) {
-			buffer_puts(out, lib);
-			has_lib = true;
+			buffer_puts(out, loader->layout->lib);
 		} else {
 			buffer_putc(out, *text);
 			rest = text + 1;
 		}
 	}
-	return has_lib;
-}
-
-/* @owner is the file whose text @pattern is. */
-static bool try_pattern(struct library_search *search, const char *pattern,
-			const struct loaded *owner)
-{
-	struct buffer path = { 0 };
-	bool found = false;
-
-	array_foreach(lib, lib_folders) {
-		bool has_lib = expand(search->loader, pattern, owner, *lib, &path);
-
-		found = try_path(search, buffer_text(&path));
-		if (found || !has_lib)
-			break;
-	}
-	buffer_free(&path);
-	return found;
+	return out->len < PATH_MAX;
 }
 
 /* An empty element of @folders means the current folder. */
 static bool try_folders(struct library_search *search, const char *folders, const char *separators,
 			const struct loaded *owner)
 {
-	struct buffer pattern = { 0 };
+	struct buffer path = { 0 };
 	bool found = false;
 
 	if (folders && !*folders)
@@ -174,13 +269,11 @@ static bool try_folders(struct library_search *search, const char *folders, cons
 	while (!found && folders && !loader_gave_up(search->loader)) {
 		size_t len = strcspn(folders, separators);
 
-		pattern.len = 0;
-		buffer_printf(&pattern, "%.*s%s%s", (int)len, folders, len ? "/" : "",
-			      search->found.name);
-		found = try_pattern(search, buffer_text(&pattern), owner);
+		found = expand(search->loader, folders, len, owner, &path) &&
+			try_folder(search, buffer_text(&path));
 		folders = folders[len] ? folders + len + 1 : NULL;
 	}
-	buffer_free(&pattern);
+	buffer_free(&path);
 	return found;
 }
 
@@ -201,85 +294,115 @@ static bool try_rpaths(struct library_search *search, const struct loaded *asker
 	}
 }
 
-static bool try_listed(struct library_search *search, const json_t *path)
-{
-	char *copy = xstrdup(json_string_value(path));
-	bool found = try_path(search, copy);
-
-	free(copy);
-	return found;
-}
-
 /* Of several with the same name, the one nearest to the file that asks is taken. */
 static bool try_offered(struct library_search *search, const struct loaded *asker)
 {
-	struct loaded best = search->found;
+	struct loaded *best = &search->found, other = *best;
 	const json_t *path;
 	size_t i;
 
-	json_array_foreach(json_object_get(search->loader->offered, best.name), i, path)
-		if (try_listed(search, path) &&
-		    (!best.file || entry_shared_depth(search->found.origin, asker->origin) >
-					   entry_shared_depth(best.origin, asker->origin)))
-			best = search->found;
-	search->found = best;
-	return best.file != NULL;
+	json_array_foreach(json_object_get(search->loader->offered, best->name), i, path)
+		if (try_path(search, json_string_value(path), &other) &&
+		    (!best->file || entry_shared_depth(other.origin, asker->origin) >
+					    entry_shared_depth(best->origin, asker->origin)))
+			*best = other;
+	best->offered = best->file != NULL;
+	return best->offered;
 }
 
+static const struct ld_cache *load_cache(struct loader *loader)
+{
+	struct buffer bytes = { 0 };
+
+	if (!loader->cache.libraries) {
+		read_system_file(loader, "etc/ld.so.cache", &bytes);
+		loader->cache = ld_cache_parse(buffer_text(&bytes), bytes.len);
+		buffer_free(&bytes);
+	}
+	return &loader->cache;
+}
+
+/* The loader takes one entry from the cache, and tries no other if that file is gone. */
 static bool try_cache(struct library_search *search)
 {
 	struct loader *loader = search->loader;
+	const struct ld_cache *cache = load_cache(loader);
+	struct loaded variant = search->found;
 	const json_t *path;
 	size_t i;
 
-	if (!loader->cache) {
-		const struct tree_entry *cache = find(loader, loader->root, "etc/ld.so.cache");
-
-		loader->cache = cache ? ld_cache_read(cache->path) : json_object();
-	}
-	json_array_foreach(json_object_get(loader->cache, search->found.name), i, path)
-		if (try_listed(search, path))
+	json_array_foreach(json_object_get(cache->cpu_variants, variant.name), i, path)
+		if (try_path(search, json_string_value(path), &variant))
+			buffer_add(&search->variants, &variant, sizeof(variant));
+	json_array_foreach(json_object_get(cache->libraries, variant.name), i, path) {
+		if (!find(loader, loader->root, json_string_value(path)))
+			break;
+		if (try_path(search, json_string_value(path), &search->found))
 			return true;
+	}
 	return false;
 }
 
-static void find_library(struct library_search *search)
+static bool try_system(struct library_search *search, const struct loaded *asker)
 {
-	const struct loaded *asker = &search->list[search->found.needed_by];
-	const struct dynamic *dynamic = &asker->file->dynamic;
 	const struct loader *loader = search->loader;
 
-	if (strchr(search->found.name, '/')) {
-		try_pattern(search, search->found.name, asker);
-		return;
-	}
+	search->found.from_system = !loader->root->parent;
+	return !asker->file->dynamic.no_default_path &&
+	       (try_cache(search) || try_folders(search, loader->layout->default_path, ":", asker));
+}
+
+static bool try_named_path(struct library_search *search, const struct loaded *asker)
+{
+	const char *name = search->found.name;
+	struct buffer path = { 0 };
+	bool found = expand(search->loader, name, strlen(name), asker, &path) &&
+		     try_path(search, buffer_text(&path), &search->found);
+
+	buffer_free(&path);
+	return found;
+}
+
+static bool find_library(struct library_search *search)
+{
+	const struct loaded *asker = &search->list[search->found.needed_by];
+	const struct loader *loader = search->loader;
+
+	if (strchr(search->found.name, '/'))
+		return try_named_path(search, asker);
 	if (try_rpaths(search, asker) ||
 	    try_folders(search, loader->library_path, ":;", search->list) ||
-	    try_folders(search, dynamic->runpath, ":", asker) || try_offered(search, asker) ||
-	    dynamic->no_default_path)
-		return;
-	if (try_cache(search) || try_folders(search, DEFAULT_PATH, ":", asker))
-		search->found.from_system = !loader->root->parent;
+	    try_folders(search, asker->file->dynamic.runpath, ":", asker))
+		return true;
+	/* An image offers all its files, so for a program the image's own choice comes first. */
+	if (loader->root->parent && search->list->file->dynamic.is_program)
+		return try_system(search, asker) || try_offered(search, asker);
+	return try_offered(search, asker) || try_system(search, asker);
 }
 
 /* A name that is asked for again, or is the SONAME of a loaded library, needs no search. */
 static void load_name(struct loader *loader, const char *name, size_t needed_by, json_t *names,
 		      struct buffer *list)
 {
-	struct library_search search = { loader,
-					 (const struct loaded *)list->data,
-					 { .name = name, .needed_by = needed_by } };
+	struct library_search search = { .loader = loader,
+					 .list = (const struct loaded *)list->data,
+					 .found = { .name = name, .needed_by = needed_by } };
 	const struct loaded *found = &search.found;
+	bool is_new = true;
 
 	if (loader_gave_up(loader) || !name_set_add(names, name))
 		return;
-	find_library(&search);
-	if (found->file && strcmp(name, found->entry->path) != 0 &&
-	    !name_set_add(names, found->entry->path))
-		return;
-	if (found->file)
+	if (find_library(&search)) {
+		is_new = !strcmp(name, found->entry->path) ||
+			 name_set_add(names, found->entry->path);
 		name_set_add(names, found->file->dynamic.soname);
-	buffer_add(list, found, sizeof(*found));
+	}
+	records_foreach(struct loaded, variant, search.variants)
+		if (variant->entry != found->entry && name_set_add(names, variant->entry->path))
+			buffer_add(list, variant, sizeof(*variant));
+	if (is_new)
+		buffer_add(list, found, sizeof(*found));
+	buffer_free(&search.variants);
 }
 
 /* The loader does without one that it does not find. */

@@ -14,6 +14,7 @@ struct loaded {
 	struct tree_entry *origin; /* what $ORIGIN means in it */
 	size_t needed_by;	   /* a position in the list; 0 for the first file too */
 	bool from_system;	   /* found by the machine's own cache or default folders */
+	bool offered;		   /* found only through loader_offer() */
 };
 
 struct loader;
@@ -34,7 +35,10 @@ void loader_free(struct loader *loader);
  */
 void loader_offer(struct loader *loader, struct tree_entry *entry);
 
-/* Fills the empty @list with a struct loaded for @first and for each library, in ldd's order. */
+/*
+ * Fills the empty @list with a struct loaded for @first and for each library, in ldd's order. The
+ * CPU that will run it is not known, so a library's variants for newer ones are all listed too.
+ */
 void loader_load(struct loader *loader, const struct loaded *first, struct buffer *list);
 
 /* Whether LOADER_LOOKUPS_MAX was reached, after which nothing is found. */

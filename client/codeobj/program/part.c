@@ -86,6 +86,13 @@ static const char *shorten(const struct part_list *list, const char *path)
 	return rest && *rest == '/' ? rest + 1 : path;
 }
 
+bool part_list_names_target(const struct part_list *list, const char *path)
+{
+	char processor[PROCESSOR_NAME_MAX];
+
+	return name_processor(shorten(list, path), processor);
+}
+
 struct part *part_list_add(struct part_list *list, enum part_kind kind, const char *path)
 {
 	struct part *part = xcalloc(1, sizeof(*part));
@@ -123,11 +130,13 @@ static bool is_new(struct part_list *list, const struct file *file)
 }
 
 /* Returns the part if it is new. */
-static struct part *add_code(struct part_list *list, const char *path, const struct loaded *loaded)
+static struct part *add_code(struct part_list *list, const char *path, const struct loaded *loaded,
+			     bool may_be_alternative)
 {
 	struct buffer buffer = { 0 };
 	const char *pattern = name_without_targets(shorten(list, path), &buffer);
-	const json_t *known = json_object_get(list->alternatives, pattern);
+	const json_t *known =
+		may_be_alternative ? json_object_get(list->alternatives, pattern) : NULL;
 	size_t position = known ? (size_t)json_integer_value(known) : count_parts(list);
 	struct part *part =
 		known ? part_list_get(list, position) : part_list_add(list, PART_CODE, path);
@@ -135,8 +144,7 @@ static struct part *add_code(struct part_list *list, const char *path, const str
 	if (known) {
 		free(part->path);
 		part->path = xstrdup(pattern);
-	} else if (list->top) {
-		/* The loader makes no choice: each library that it loads is needed. */
+	} else if (may_be_alternative) {
 		json_object_set_new_nocheck(list->alternatives, pattern,
 					    json_integer((json_int_t)position));
 	}
@@ -146,7 +154,7 @@ static struct part *add_code(struct part_list *list, const char *path, const str
 }
 
 struct part *part_list_add_file(struct part_list *list, const char *path,
-				const struct loaded *loaded)
+				const struct loaded *loaded, bool may_be_alternative)
 {
 	const struct component *component = component_of_library(basename(path));
 	const struct file *file = loaded->file;
@@ -159,7 +167,7 @@ struct part *part_list_add_file(struct part_list *list, const char *path,
 	if (!file_is_binary(file->type))
 		return part_list_add_fault(list, PART_UNREADABLE, path, "it is not a library");
 	if (file->code || component_has(component, COMPILES_KERNELS))
-		part = add_code(list, path, loaded);
+		part = add_code(list, path, loaded, may_be_alternative);
 	else
 		part = part_list_add(list, PART_NO_CODE, path);
 	if (part) {

@@ -58,7 +58,10 @@ struct part *part_list_add_fault(struct part_list *list, enum part_kind kind, co
 
 /*
  * Adds a file that the loader found at @path. Returns its part, or NULL if the list already had
- * the file, or had one for another target that it is an alternative to.
+ * the file, or if it @may_be_alternative and the list had one for another target.
  */
 struct part *part_list_add_file(struct part_list *list, const char *path,
-				const struct loaded *loaded);
+				const struct loaded *loaded, bool may_be_alternative);
+
+/* Whether @path has a target in it, once the checked folder is left out. */
+bool part_list_names_target(const struct part_list *list, const char *path);

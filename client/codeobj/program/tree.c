@@ -150,7 +150,7 @@ static struct tree_entry *follow(struct tree *tree, struct tree_entry *root, str
 {
 	char name[NAME_MAX + 1];
 
-	if (*path == '/')
+	if (at && *path == '/')
 		at = root;
 	while (at && next_name(&path, name)) {
 		at = step(tree, root, at, name);

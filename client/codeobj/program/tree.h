@@ -72,7 +72,7 @@ bool tree_is_full(const struct tree *tree);
 
 /*
  * Follows @path from @folder as the kernel would for a process whose root is @root. Returns a file
- * or a folder, or NULL if there is none or the links go round in a circle.
+ * or a folder, or NULL if there is none, the links go round in a circle, or @folder is NULL.
  */
 struct tree_entry *tree_find(struct tree *tree, struct tree_entry *root, struct tree_entry *folder,
 			     const char *path);
