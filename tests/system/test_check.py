@@ -39,8 +39,14 @@ def test_hiding_the_other_gpus_cures_a_mixed_node(served, library):
     assert [verdicts[index] for index in (0, 2, 3, 4)] == ["no", "yes", "no", "yes"]
     assert "ROCR_VISIBLE_DEVICES=2,4." in mixed["note"]
     assert "note" not in host(machine, status=0, ROCR_VISIBLE_DEVICES="2,4")
-    unlike = host(f"{GFX90A},gfx90a:sramecc-", "--rocm", "6.3", status=None)
-    assert "differ in sramecc" in unlike["note"]
+
+
+def test_gpus_that_differ_in_sramecc(served, library, tmp_path):
+    node = served(f"{GFX90A},gfx90a:sramecc-")
+    said = node.cli("check", "--json", "--rocm", "6.3", library, status=3).stdout
+    assert "differ in sramecc" in said
+    node.cli("check", "--rocm", "6.3", link(tmp_path / "b.so", [GFX90A, "gfx90a:sramecc-"]))
+    node.cli("check", "--rocm", "6.3", library, env={"ROCR_VISIBLE_DEVICES": "1"})
 
 
 def test_no_gpu_code_is_not_a_yes(served, library):

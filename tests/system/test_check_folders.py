@@ -18,6 +18,8 @@ from harness.lab import RUNTIMES
 from harness.process import run
 from sim.node import built
 
+RECENT = "--rocm", "6.3"
+
 
 @pytest.fixture
 def node(served):
@@ -98,9 +100,18 @@ def test_an_override_from_another_generation_is_the_cause(served, venv):
 
 def test_only_known_libraries_may_leave_targets_out(node, tmp_path):
     bundles = ["gfx1030"], ["gfx1030"], ["gfx942"]
-    check(node, link(tmp_path / "libmine.so", *bundles), "no", "partial: 2 of 3")
-    check(node, link(tmp_path / "libtorch_hip.so", *bundles), "yes", "on purpose")
-    check(node, link(tmp_path / "libtorch_hip.so", *bundles, *[["gfx942"]] * 2), "no", "partial")
+    check(node, link(tmp_path / "libmine.so", *bundles), "no", "partial: 2 of 3", *RECENT)
+    torch = link(tmp_path / "libtorch_hip.so", *bundles)
+    check(node, torch, "yes", "on purpose", *RECENT)
+    check(node, link(torch, *bundles, *[["gfx942"]] * 2), "no", "partial", *RECENT)
+
+
+@pytest.mark.parametrize("name", ["libtorch_hip.so", "libMIOpen.so.1", "librccl.so.1"])
+def test_an_old_hip_can_do_without_no_bundle(node, tmp_path, name):
+    link(tmp_path / "libk.so", ["gfx1030"])
+    link(tmp_path / name, ["gfx1030"], ["gfx908"])
+    check(node, tmp_path, "yes", "", "--rocm", "5.7")
+    check(node, tmp_path, "no", f"{name}: partial", "--rocm", "5.6")
 
 
 @pytest.mark.parametrize(
@@ -222,14 +233,24 @@ def test_an_optional_library_counts_for_a_program_that_links_it(node, tmp_path):
 )
 def test_folders_for_each_target(node, tmp_path, folder, note):
     link(tmp_path / "libk.so", ["gfx1030"])
-    write(tmp_path / folder / "kernel.co", craft.retarget("gfx942", 4))
+    write(tmp_path / folder / "kernel.co", craft.retarget("gfx1030", 4))
     notes = check(node, tmp_path, "yes").gpu.get("notes")
     assert notes[0].startswith(note) if note else not notes
 
 
+def test_the_code_in_a_folder_for_the_gpu_is_judged(node, tmp_path):
+    folder = tmp_path / "env/aiter_meta/hsa/gfx1030/fmha"
+    folder.mkdir(parents=True)
+    check(node, tmp_path / "env", "no", "has no kernels for gfx1030")
+    for version, verdict, words in (4, "yes", ""), (6, "no", "in a.co, "):
+        write(folder / "a.co", craft.retarget("gfx1030", version))
+        for path in tmp_path / "env", pack(tmp_path / "env", tmp_path / "aiter.tar"):
+            check(node, path, verdict, words)
+
+
 def test_what_is_compiled_at_run_time(node, tmp_path):
     check(node, link(tmp_path / "librocfft.so.0"), "yes", "compiles its kernels")
-    check(node, link(tmp_path / "libMIOpen.so.1", ["gfx90a"]), "yes", "compiles what it lacks")
+    check(node, link(tmp_path / "libMIOpen.so.1", ["gfx90a"]), "yes", "compiles what it lacks", *RECENT)
     check(
         node,
         tmp_path / "librocfft.so.0",

@@ -1,5 +1,6 @@
 """check follows a program's libraries as the dynamic loader does. ldd is the judge of that."""
 
+import json
 import os
 from pathlib import Path
 import random
@@ -139,6 +140,17 @@ def test_the_systems_rocm_is_not_that_of_other_hosts(served, tmp_path):
     assert check(node, app, "yes").host["runtime"]["path"].startswith("/usr/lib")
     saved = write(tmp_path / "node.json", node.cli("query", "--json").stdout)
     assert check(node, app, "yes", "", "--from", saved).host["runtime"]["source"] == "node"
+
+
+def test_another_host_may_lack_the_hip_that_it_is_linked_to(node, tmp_path):
+    """This machine has the HIP of ROCm 5."""
+    app = link(tmp_path / "app", ["gfx1030"], flags=["-l:libamdhip64.so.5"])
+    inventory, saved = node.cli_json("query"), tmp_path / "node.json"
+    check(node, app, "yes", "", "--from", write(saved, json.dumps(inventory)))
+    inventory["runtime"]["rocm_release"] = "6.4"
+    write(saved, json.dumps(inventory))
+    check(node, app, "unknown", "it needs libamdhip64.so.5, which is not", "--from", saved)
+    check(node, app, "yes", "", "--from", saved, "--rocm", "5.7")
 
 
 def test_a_missing_hip_is_not_the_nodes(served, tmp_path):

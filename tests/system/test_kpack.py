@@ -113,6 +113,14 @@ def test_check_needs_an_archive_for_the_gpu(install, expect):
     expect(GFX90A, library, "no", "cannot read kpack", release="7.2")
 
 
+def test_hip_gives_all_gpus_the_code_of_the_first(install, served):
+    library = install({target: archive(target) for target in ("gfx90a", "gfx1030")})
+    node, args = served(f"{GFX90A},gfx1030"), ("check", "--rocm", "7.10", library)
+    gpus = node.cli_json(*args, status=3)["files"][0]["hosts"][0]["gpus"]
+    assert [gpu["verdict"] for gpu in gpus] == ["yes", "unknown"]
+    node.cli(*args, env={"ROCR_VISIBLE_DEVICES": "1"})
+
+
 def test_the_most_exact_target_is_taken(install, expect):
     for target in "gfx9-4-generic", "gfx942", "gfx942:xnack-", "gfx942:sramecc+":
         library = install({target: archive(target), "gfx942:xnack+": archive("gfx942:xnack+")})

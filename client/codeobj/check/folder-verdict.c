@@ -49,13 +49,17 @@ static void add_stem(json_t *set, const char *name)
 	json_object_setn_new_nocheck(set, name, stem_length(name), json_true());
 }
 
+static void add_code(struct buffer *code, const struct kernel_entry *found)
+{
+	struct loaded file = { .name = found->name, .file = found->entry->file, .entry = found->entry };
+
+	buffer_add(code, &file, sizeof(file));
+}
+
 static void add_file(struct tensile *tensile, const struct kernel_entry *found)
 {
 	char processor[PROCESSOR_NAME_MAX];
 	bool is_shared = !name_processor(found->name, processor);
-	struct loaded code = { .name = found->name,
-			       .file = found->entry->file,
-			       .entry = found->entry };
 
 	if (found->entry->type != ENTRY_FILE ||
 	    (!is_shared && strcmp(processor, tensile->processor) != 0))
@@ -67,7 +71,7 @@ static void add_file(struct tensile *tensile, const struct kernel_entry *found)
 		add_stem(tensile->tables, found->name);
 	} else if (!is_shared) {
 		add_stem(tensile->pieces, found->name);
-		buffer_add(&tensile->code, &code, sizeof(code));
+		add_code(&tensile->code, found);
 	}
 }
 
@@ -125,7 +129,7 @@ static void list_processors(const struct part *part, struct buffer *targets)
 	records_foreach(struct kernel_entry, found, part->files) {
 		struct target target = { 0 };
 
-		if ((part->component->layout != LAYOUT_TENSILE || tensile_is_index(found->name)) &&
+		if ((part->component->layout == LAYOUT_TENSILE ? tensile_is_index(found->name) : !found->subfolder) &&
 		    name_processor(found->name, target.processor))
 			target_set_add(targets, &target);
 	}
@@ -205,23 +209,48 @@ static bool is_in_family(const char *processor, const char *family)
 	return !*family && !*processor;
 }
 
+/* Adds the code objects in the folder of @processor. Returns whether it has files of any kind. */
+static bool list_code(const struct part *part, const char *processor, struct buffer *code)
+{
+	bool has_files = false;
+
+	records_foreach(struct kernel_entry, found, part->files) {
+		if (!found->subfolder || !name_is_for(found->subfolder->name, processor))
+			continue;
+		has_files = true;
+		if (tensile_is_code(found->name))
+			add_code(code, found);
+	}
+	return has_files;
+}
+
+static const char *find_family(const struct buffer *targets, const char *processor)
+{
+	records_foreach(struct target, target, *targets)
+		if (strchr(target->processor + strlen("gfx"), 'x') && is_in_family(processor, target->processor))
+			return target->processor;
+	return NULL;
+}
+
 static void judge_folders(const struct gpu_question *question, struct part_verdict *out)
 {
-	const char *processor = question->gpu->target.processor, *family = NULL;
+	const char *processor = question->gpu->target.processor;
+	const char *family = find_family(&out->targets, processor);
 	struct judgement *judgement = &out->judgement;
+	struct buffer code = { 0 };
 
-	records_foreach(struct target, target, out->targets)
-		if (is_in_family(processor, target->processor) &&
-		    (!family || !strcmp(processor, target->processor)))
-			family = target->processor;
-	if (!family)
-		conclude_absent(question, out);
-	else if (strcmp(family, processor) != 0)
+	if (list_code(out->part, processor, &code)) {
+		if (judgement->verdict == VERDICT_YES)
+			judgement_conclude(judgement, VERDICT_YES, "it has kernels for %s", processor);
+		judge_code_files(question, &code, judgement);
+	} else if (family) {
 		judgement_conclude(judgement, VERDICT_UNKNOWN,
 				   "it has kernels for %s, which may not include %s", family,
 				   processor);
-	else if (judgement->verdict == VERDICT_YES)
-		judgement_conclude(judgement, VERDICT_YES, "it has kernels for %s", processor);
+	} else {
+		conclude_absent(question, out);
+	}
+	buffer_free(&code);
 }
 
 void judge_kernel_folder(const struct gpu_question *question, struct part_verdict *out)

@@ -84,9 +84,9 @@ static json_t *sort_out(const struct buffer *verdicts, struct buffer *deciding)
 	bool has_required = false;
 
 	records_foreach(struct part_verdict, one, *verdicts)
-		has_required |= has_kernels(one) && !one->part->if_optional;
+		has_required |= has_kernels(one) && !one->if_optional;
 	records_foreach(struct part_verdict, one, *verdicts) {
-		bool decides = !one->part->if_optional || !has_required;
+		bool decides = !one->if_optional || !has_required;
 
 		if (one->judgement.no_code)
 			continue;
@@ -94,7 +94,7 @@ static json_t *sort_out(const struct buffer *verdicts, struct buffer *deciding)
 			buffer_add(deciding, one, sizeof(*one));
 		if (one->is_remarkable ? one->judgement.verdict == VERDICT_YES || !decides
 				       : one->judgement.verdict != VERDICT_YES && !decides)
-			add_finding(notes, one, decides ? NULL : one->part->if_optional);
+			add_finding(notes, one, decides ? NULL : one->if_optional);
 	}
 	return to_lines(notes);
 }

@@ -76,6 +76,7 @@ static enum verdict judge_kind(const struct view *view, const struct view_gpu *g
 		struct part_verdict one;
 
 		part_judge(&own, part, &one);
+		mixed_gpus_doubt(&own, &one);
 		if (host->report)
 			part_report_add(host->report, verdicts.len / sizeof(one), &own, &one);
 		buffer_add(&verdicts, &one, sizeof(one));

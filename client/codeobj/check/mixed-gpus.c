@@ -4,48 +4,53 @@
 #include "proto/util/json.h"
 
 struct uses {
-	bool hip, kpack;
+	bool bundles, kpack;
 };
 
-static void add_uses(const struct binary *binary, struct uses *uses)
+static void add_uses(const struct part *part, struct uses *uses)
 {
-	uses->kpack |= binary->uses_kpack;
-	uses->hip |= binary->uses_kpack;
-	for (size_t i = 0; i < binary->bundle_count && !uses->hip; i++)
-		uses->hip = bundle_is_for_hip(&binary->bundles[i]);
+	if (part->kind != PART_CODE)
+		return;
+	records_foreach(struct loaded, loaded, part->files) {
+		const struct binary *binary =
+			loaded->file->code ? code_file_binary(loaded->file->code) : NULL;
+
+		uses->kpack |= binary && binary->uses_kpack;
+		for (size_t i = 0; binary && i < binary->bundle_count && !uses->bundles; i++)
+			uses->bundles = bundle_is_for_hip(&binary->bundles[i]);
+	}
 }
 
-static struct uses find_uses(const struct program *program)
+static bool has_twin_with_other_sramecc(const struct view *view, const struct target *gpu)
 {
+	for (size_t i = 0; i < view->visible_count; i++)
+		if (!strcmp(view->gpus[i].target.processor, gpu->processor) &&
+		    view->gpus[i].target.sramecc != gpu->sramecc)
+			return true;
+	return false;
+}
+
+void mixed_gpus_doubt(const struct gpu_question *question, struct part_verdict *verdict)
+{
+	const struct view *view = question->view;
+	const struct target *gpu = &question->gpu->target, *first = &view->gpus[0].target;
+	struct judgement *judgement = &verdict->judgement;
 	struct uses uses = { 0 };
 
-	parts_foreach(part, program_parts(program)) {
-		if (part->kind != PART_CODE)
-			continue;
-		records_foreach(struct loaded, loaded, part->files)
-			if (loaded->file->code)
-				add_uses(code_file_binary(loaded->file->code), &uses);
-	}
-	return uses;
-}
-
-struct mixture {
-	bool processors; /* some GPUs have different ones */
-	bool sramecc;	 /* some have the same processor, but differ in this */
-};
-
-static struct mixture find_mixture(const struct view *view)
-{
-	struct mixture mixture = { 0 };
-
-	for (const struct view_gpu *a = view->gpus; a < view->gpus + view->visible_count; a++)
-		for (const struct view_gpu *b = view->gpus; b < a; b++) {
-			bool same = !strcmp(a->target.processor, b->target.processor);
-
-			mixture.processors |= !same;
-			mixture.sramecc |= same && a->target.sramecc != b->target.sramecc;
-		}
-	return mixture;
+	if (judgement->verdict != VERDICT_YES || judgement->no_code)
+		return;
+	add_uses(verdict->part, &uses);
+	if (uses.kpack && strcmp(gpu->processor, first->processor) != 0)
+		judgement_conclude(judgement, VERDICT_UNKNOWN,
+				   "HIP may give this GPU the kpack code of the first, a %s; show the "
+				   "job only one kind, with ROCR_VISIBLE_DEVICES",
+				   first->processor);
+	else if (uses.bundles && !judgement->target.sramecc &&
+		 runtime_is_since(&view->runtime, COMGR_RELEASE) &&
+		 has_twin_with_other_sramecc(view, gpu))
+		judgement_conclude(judgement, VERDICT_UNKNOWN,
+				   "HIP may not use one entry for GPUs that differ in sramecc; build "
+				   "for both settings, or show the job only one kind");
 }
 
 /* Adds the value of ROCR_VISIBLE_DEVICES that shows only the GPUs with a yes. */
@@ -62,25 +67,18 @@ void mixed_gpus_add_note(const struct program *program, const struct view *view,
 {
 	bool masked = job_getenv(&view->job, "HIP_VISIBLE_DEVICES") ||
 		      job_getenv(&view->job, "CUDA_VISIBLE_DEVICES");
-	struct mixture mixture = find_mixture(view);
-	struct uses uses = find_uses(program);
-	struct buffer fitting = { 0 }, note = { 0 };
+	struct buffer fitting = { 0 };
+	struct uses uses = { 0 };
 
-	if (uses.hip)
+	parts_foreach(part, program_parts(program))
+		add_uses(part, &uses);
+	if ((uses.bundles || uses.kpack) && json_is(result, "verdict", "no"))
 		list_fitting(view, result, &fitting);
-	if (fitting.len && json_is(result, "verdict", "no"))
-		buffer_printf(&note,
-			      "HIP can fail on every GPU while one in view has no code. Hide the "
-			      "others with ROCR_VISIBLE_DEVICES=%s%s.",
-			      buffer_text(&fitting), masked ? ", in place of HIP's own mask" : "");
-	else if (fitting.len && uses.kpack && mixture.processors)
-		buffer_puts(&note, "HIP gives the first GPU's kpack code to all of them. Show the "
-				   "job only one kind, with ROCR_VISIBLE_DEVICES.");
-	else if (fitting.len && mixture.sramecc && view->runtime.release >= COMGR_RELEASE)
-		buffer_puts(&note,
-			    "HIP cannot use one entry for GPUs that differ in sramecc. Build "
-			    "for both settings, or show the job only one kind.");
-	json_put(result, "note", note.data ? json_text(buffer_text(&note)) : NULL);
+	if (fitting.len)
+		json_put(result, "note",
+			 json_sprintf("HIP can fail on every GPU while one in view has no code. Hide "
+				      "the others with ROCR_VISIBLE_DEVICES=%s%s.",
+				      buffer_text(&fitting),
+				      masked ? ", in place of HIP's own mask" : ""));
 	buffer_free(&fitting);
-	buffer_free(&note);
 }

@@ -163,11 +163,29 @@ static void judge_code(const struct gpu_question *question, struct part_verdict 
 			judgement_conclude(judgement, VERDICT_YES,
 					   "it compiles its kernels while it runs");
 	}
-	excuse_absent_bundles(question, out);
+	if (runtime_is_since(&question->view->runtime, SEPARATE_BUNDLES_RELEASE))
+		excuse_absent_bundles(question, out);
+	else if (judgement->lost_bundles)
+		out->if_optional = NULL;
 	/* Without the count of bundles, many parts have the same reason and can share a line. */
 	if (has_nothing_for_gpu(judgement) && out->targets.len &&
 	    part != program_own_part(question->program))
 		explain_by_targets(question, &out->targets, judgement);
+}
+
+/* A program is linked to the HIP of one major release, and does not start with another. */
+static void doubt_other_hip(const struct gpu_question *question, struct part_verdict *out)
+{
+	const struct runtime *runtime = &question->view->runtime;
+	const struct brought_rocm *local = out->part->local_rocm;
+	const char *hip = local ? rocm_hip_missing_from(local, runtime->release) : NULL;
+	char label[RUNTIME_LABEL_MAX];
+
+	if (hip && runtime->source == RUNTIME_NODE && out->judgement.verdict == VERDICT_YES)
+		judgement_conclude(&out->judgement, VERDICT_UNKNOWN,
+				   "it needs %s, which is not part of %s; if the host has that too, "
+				   "name its release with --rocm",
+				   hip, runtime_label(runtime, label));
 }
 
 void part_judge(const struct gpu_question *question, const struct part *part,
@@ -175,7 +193,7 @@ void part_judge(const struct gpu_question *question, const struct part *part,
 {
 	struct judgement *judgement = &out->judgement;
 
-	*out = (struct part_verdict){ .part = part };
+	*out = (struct part_verdict){ .part = part, .if_optional = part->if_optional };
 	if (part->kind == PART_CODE)
 		judge_code(question, out);
 	else if (part->kind == PART_KERNEL_FOLDER)
@@ -186,6 +204,7 @@ void part_judge(const struct gpu_question *question, const struct part *part,
 		judgement_conclude(judgement,
 				   part->kind == PART_WRONG_BUILD ? VERDICT_NO : VERDICT_UNKNOWN,
 				   "%s", part->reason);
+	doubt_other_hip(question, out);
 }
 
 void part_verdict_free(struct part_verdict *verdict)

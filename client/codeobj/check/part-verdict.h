@@ -9,6 +9,7 @@ struct part_verdict {
 	struct judgement judgement;
 	/* The targets that it has code for, against which a cure for another part is tried. */
 	struct buffer targets;
+	const char *if_optional; /* the part's, unless it would take the other parts down with it */
 	/* It gets a yes, but the user should know its reason. */
 	bool is_remarkable;
 };

@@ -10,9 +10,6 @@
 
 #define KERNELS_IN_REASON 3
 
-/* Before this release, a bundle that HIP cannot load takes the program's others with it. */
-#define SEPARATE_BUNDLES_RELEASE ROCM(5, 7)
-
 /* The outcomes of a file's bundles, added up. */
 struct tally {
 	struct judgement *judgement;

@@ -5,6 +5,9 @@
 #include "proto/rocm/cure.h"
 #include "proto/rocm/verdict.h"
 
+/* Before this release, a bundle that HIP cannot load takes the program's others with it. */
+#define SEPARATE_BUNDLES_RELEASE ROCM(5, 7)
+
 struct judgement {
 	enum verdict verdict;
 	struct buffer reason; /* without the cures */

@@ -136,6 +136,26 @@ void rocms_set_release(const struct buffer *list, const struct tree_entry *folde
 			runtime_parse_release(release, &rocm->files.release, &ignored);
 }
 
+/* The name of HIP's library ends in this. Releases after 7 have kept that number so far. */
+static unsigned int hip_major(unsigned int release)
+{
+	return MIN(release / ROCM(1, 0), 7U);
+}
+
+const char *rocm_hip_missing_from(const struct brought_rocm *rocm, unsigned int release)
+{
+	const struct file *hip = rocm->library->file;
+	unsigned int major = hip_major(release);
+
+	if (!release || hip->rocm.role != ROLE_HIP || !hip->rocm.release ||
+	    hip_major(hip->rocm.release) == major)
+		return NULL;
+	/* A host's release is that of its HSA runtime, which a distribution may pair with any HIP. */
+	if (rocm->hsa && hip_major(rocm->hsa->file->rocm.release) == major)
+		return NULL;
+	return hip->dynamic.soname ? hip->dynamic.soname : rocm->library->name;
+}
+
 void rocms_free(struct buffer *list)
 {
 	struct brought_rocm *rocm;

@@ -76,16 +76,20 @@ void catalog_report_to(struct catalog *catalog, struct progress *progress)
 	catalog->progress = progress;
 }
 
+bool catalog_has_gpu_for(const struct catalog *catalog, const char *name)
+{
+	records_foreach(struct target, gpu, *catalog->gpus)
+		if (name_is_for(name, gpu->processor))
+			return true;
+	return false;
+}
+
 bool catalog_wants(const struct catalog *catalog, const char *name)
 {
 	char processor[PROCESSOR_NAME_MAX];
 
-	if (!tensile_is_file(name) || !name_processor(name, processor))
-		return true;
-	records_foreach(struct target, gpu, *catalog->gpus)
-		if (!strcmp(gpu->processor, processor))
-			return true;
-	return false;
+	return !tensile_is_file(name) || !name_processor(name, processor) ||
+	       catalog_has_gpu_for(catalog, name);
 }
 
 /* Makes the file for an entry that starts with @head, without reading any more of it. */

@@ -30,5 +30,8 @@ struct file *catalog_read_as_binary(struct catalog *catalog, const char *path);
 /* Turns the entry of a FILE_ARCHIVE into a folder of its members. Its file may become damaged. */
 void catalog_open_archive(struct catalog *catalog, struct tree_entry *archive);
 
+/* Whether the first processor in @name is that of one of the GPUs. */
+bool catalog_has_gpu_for(const struct catalog *catalog, const char *name);
+
 /* False for those of Tensile's files that are for none of the GPUs. They are never read. */
 bool catalog_wants(const struct catalog *catalog, const char *name);

@@ -1,5 +1,6 @@
 #include "client/codeobj/program/kernel-folder.h"
 
+#include "client/codeobj/program/folder.h"
 #include "client/codeobj/program/name.h"
 #include "client/codeobj/program/tensile.h"
 #include "proto/util/alloc.h"
@@ -93,21 +94,47 @@ static void read_wanted(struct catalog *catalog, const struct buffer *found)
 	buffer_free(&wanted);
 }
 
+/* Adds every file below the folder of one processor, which is reached as @name, and reads its code. */
+static int add_all_below(struct catalog *catalog, struct tree_entry *root, struct tree_entry *folder,
+			 const struct tree_entry *name, struct buffer *out)
+{
+	struct buffer code = { 0 };
+	struct listing listing;
+	int r = 0;
+
+	folder_list(catalog_tree(catalog), root, folder, &listing);
+	entries_foreach(entry, listing.files) {
+		buffer_add(out, &(struct kernel_entry){ entry->name, entry, name },
+			   sizeof(struct kernel_entry));
+		if (tensile_is_code(entry->name))
+			entries_add(&code, entry);
+	}
+	records_foreach(struct unreadable_folder, unreadable, listing.unreadable)
+		r = unreadable->code;
+	catalog_read_all(catalog, &code);
+	buffer_free(&code);
+	listing_free(&listing);
+	return r;
+}
+
 int kernel_folder_read(struct catalog *catalog, struct tree_entry *root, struct tree_entry *folder,
 		       enum layout layout, struct buffer *out)
 {
 	struct tree *tree = catalog_tree(catalog);
 	int r = add_children(tree, root, folder, NULL, out);
 
-	if (layout != LAYOUT_TENSILE)
-		return r;
-	/* Newer builds have a folder for each target. */
 	entries_foreach(child, folder->children) {
 		struct tree_entry *subfolder = find_folder(tree, root, folder, child->name);
 
-		if (r == 0 && subfolder && text_after(child->name, "gfx"))
+		if (r < 0 || !subfolder)
+			continue;
+		if (layout == LAYOUT_FOLDERS && catalog_has_gpu_for(catalog, child->name))
+			r = add_all_below(catalog, root, subfolder, child, out);
+		/* Tensile's newer builds have a folder for each target too. */
+		if (layout == LAYOUT_TENSILE && text_after(child->name, "gfx"))
 			r = add_children(tree, root, subfolder, child, out);
 	}
-	read_wanted(catalog, out);
+	if (layout == LAYOUT_TENSILE)
+		read_wanted(catalog, out);
 	return r;
 }

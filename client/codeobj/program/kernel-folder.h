@@ -13,13 +13,13 @@ struct tree_entry *kernel_folder_find(struct tree *tree, struct tree_entry *root
 struct kernel_entry {
 	const char *name;
 	struct tree_entry *entry;
-	const struct tree_entry
-		*subfolder; /* the one named after a target in which it lies, or NULL */
+	/* The folder, named after a target, in or below which it lies, or NULL. */
+	const struct tree_entry *subfolder;
 };
 
 /*
- * Fills @out with a struct kernel_entry for all that @folder holds, and reads those of Tensile's
- * files that the GPUs need. Returns 0, or a negative errno if a folder cannot be listed.
+ * Fills @out with a struct kernel_entry for all that @folder holds, and reads the indexes and
+ * code that the GPUs need. Returns 0, or a negative errno if a folder cannot be listed.
  */
 int kernel_folder_read(struct catalog *catalog, struct tree_entry *root, struct tree_entry *folder,
 		       enum layout layout, struct buffer *out);

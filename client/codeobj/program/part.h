@@ -21,10 +21,12 @@ struct part {
 	const char *if_optional;	   /* how the program does without it; NULL if it cannot */
 	bool installed;			   /* its user did not build it, and cannot rebuild it */
 	const struct brought_rocm *rocm;   /* that loads it; NULL for the node's */
+	/* This machine's ROCm, which would load it here, if that of other hosts counts instead. */
+	const struct brought_rocm *local_rocm;
 	struct tree_entry *folder;	   /* in which it lies, or NULL */
 
-	struct buffer
-		files; /* of struct loaded for code, and of struct kernel_entry for a folder */
+	/* Of struct loaded for code, and of struct kernel_entry for a folder. */
+	struct buffer files;
 	char *reason;  /* what is wrong with a part that has no files, or NULL */
 };
 

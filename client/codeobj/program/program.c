@@ -104,8 +104,10 @@ static void complete_parts(struct program *program, const struct program_options
 		if (!part->rocm && part->folder)
 			part->rocm = rocms_nearest(&program->rocms, part->folder);
 		part->installed = is_installed(program, part);
-		if (part->rocm && part->rocm->from_system && options->runs_elsewhere)
+		if (part->rocm && part->rocm->from_system && options->runs_elsewhere) {
+			part->local_rocm = part->rocm;
 			part->rocm = NULL;
+		}
 	}
 	if (tree_is_full(catalog_tree(program->catalog)))
 		part_list_add_fault(program->parts, PART_UNREADABLE, ".", TREE_FULL_MESSAGE);
