@@ -41,6 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		"/libamdhip64.so",
 		"/torch/version.py",
 		"/TensileLibrary_lazy_gfx90a.dat",
+		"/TensileLibrary_lazy_gfx90a.dat.zlib",
 	};
 	const char *bytes = (const char *)data;
 	struct ld_cache cache = ld_cache_parse(bytes, size);

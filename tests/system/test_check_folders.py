@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import tarfile
 import zipfile
+import zlib
 
 import pytest
 
@@ -194,6 +195,27 @@ def test_an_index_needs_its_pieces(node, rocblas, lost):
     check(node, rocblas, "no", "lacks the files of TensileLibrary_Type_")
 
 
+def test_a_compressed_index(node, rocblas):
+    folder = tensile(rocblas.parent / "rocblas/library", "gfx1030")
+    for table in list(folder.glob("*.dat")):
+        write(table.with_suffix(".dat.zlib"), zlib.compress(table.read_bytes() + bytes(2 << 20)))
+        table.unlink()
+    check(node, rocblas, "yes")
+    next(folder.glob("*.co")).unlink()
+    check(node, rocblas, "no", "lacks the files of TensileLibrary_Type_SS")
+    index = folder / "TensileLibrary_lazy_gfx1030.dat.zlib"
+    write(index, index.read_bytes()[:-9])
+    check(node, rocblas, "unknown", "not a Tensile index")
+
+
+def test_hipblaslt_takes_a_named_folder_as_it_is(node, tmp_path):
+    library = link(tmp_path / "libhipblaslt.so.1")
+    folder = tensile(tmp_path / "hipblaslt/library/gfx1030", "gfx1030")
+    check(node, library, "yes")
+    for named, verdict in (folder, "yes"), (folder.parent, "no"):
+        check(node, library, verdict, env={"HIPBLASLT_TENSILE_LIBPATH": str(named)})
+
+
 def test_tensiles_code_is_judged(served, rocblas):
     folder, node = tensile(rocblas.parent / "rocblas/library", "gfx90a"), served(GFX90A)
     next(folder.glob("*xnack+.hsaco")).unlink()
@@ -250,7 +272,13 @@ def test_the_code_in_a_folder_for_the_gpu_is_judged(node, tmp_path):
 
 def test_what_is_compiled_at_run_time(node, tmp_path):
     check(node, link(tmp_path / "librocfft.so.0"), "yes", "compiles its kernels")
-    check(node, link(tmp_path / "libMIOpen.so.1", ["gfx90a"]), "yes", "compiles what it lacks", *RECENT)
+    check(
+        node,
+        link(tmp_path / "libMIOpen.so.1", ["gfx90a"]),
+        "yes",
+        "compiles what it lacks",
+        *RECENT,
+    )
     check(
         node,
         tmp_path / "librocfft.so.0",

@@ -33,7 +33,9 @@ def works(daemon, library, **variables):
     # check cannot itself start with that C library on its path, so a program points to it.
     app = save(b"")
     link = "cc", "-shared", "-nostdlib", "-Wl,--no-as-needed,--disable-new-dtags", "-o", app
-    run(*link, library, LIB / "libamdhip64.so.7", f"-Wl,-rpath,{library.parent}:{LIB}")
+    # It names these itself, since a library with a RUNPATH would get the machine's older ones.
+    names = "libamdhip64.so.7", "libstdc++.so.6", "libgcc_s.so.1", "libm.so.6", "libc.so.6"
+    run(*link, library, *(LIB / name for name in names), f"-Wl,-rpath,{library.parent}:{LIB}")
     daemon.cli("check", app, env=variables, status=1 if called.returncode else 0)
     return called.returncode == 0
 
@@ -65,3 +67,11 @@ def test_files_that_are_lost(lab, tmp_path, lost):
 def test_a_link_to_the_library(lab, tmp_path):
     (tmp_path / ROCBLAS.name).symlink_to(ROCBLAS)
     works(lab.start("gfx1030"), tmp_path / ROCBLAS.name)
+
+
+def test_the_folder_that_hipblaslt_is_given(lab, tmp_path):
+    (kernels,) = LIB.glob("hipblaslt/**/library")
+    (tmp_path / "gfx1100").symlink_to(kernels)
+    node, library = lab.start("gfx1100"), LIB / "libhipblaslt.so.1"
+    assert works(node, library, HIPBLASLT_TENSILE_LIBPATH=str(tmp_path / "gfx1100"))
+    assert not works(node, library, HIPBLASLT_TENSILE_LIBPATH=str(tmp_path))

@@ -29,24 +29,22 @@ struct fleet {
 	struct buffer targets, own_targets;
 };
 
-/* Only the processor decides which code is read. */
-static void add_processor(struct buffer *targets, const char *processor)
+static void add_processor(struct buffer *targets, const char *processor, enum feature xnack)
 {
-	struct target added = { 0 };
+	struct target added = { .xnack = xnack };
 
-	if (target_find((const struct target *)targets->data, targets->len / sizeof(added),
-			processor))
-		return;
 	memcpy(added.processor, processor, strlen(processor));
+	records_foreach(struct target, known, *targets)
+		if (target_equal(known, &added))
+			return;
 	buffer_add(targets, &added, sizeof(added));
 }
 
 static void add_targets(struct fleet *fleet, const struct view *view)
 {
-	for (size_t i = 0; i < view->count; i++) {
-		add_processor(&fleet->own_targets, view->gpus[i].gpu->target.processor);
-		add_processor(&fleet->targets, view->gpus[i].gpu->target.processor);
-		add_processor(&fleet->targets, view->gpus[i].target.processor);
+	for (const struct view_gpu *gpu = view->gpus; gpu < view->gpus + view->count; gpu++) {
+		add_processor(&fleet->own_targets, gpu->gpu->target.processor, FEATURE_UNSTATED);
+		add_processor(&fleet->targets, gpu->target.processor, gpu->target.xnack);
 	}
 }
 

@@ -13,7 +13,7 @@ void fleet_free(struct fleet *fleet);
 
 size_t fleet_host_count(const struct fleet *fleet);
 
-/* A buffer of struct target: each GPU's own, and what an override makes of it. */
+/* A buffer of struct target: the processor and xnack setting of each GPU, as the job sees it. */
 const struct buffer *fleet_targets(const struct fleet *fleet);
 
 /* A new array with the processor of every kind of GPU, in natural order. */

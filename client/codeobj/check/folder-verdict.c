@@ -51,7 +51,9 @@ static void add_stem(json_t *set, const char *name)
 
 static void add_code(struct buffer *code, const struct kernel_entry *found)
 {
-	struct loaded file = { .name = found->name, .file = found->entry->file, .entry = found->entry };
+	struct loaded file = { .name = found->name,
+			       .file = found->entry->file,
+			       .entry = found->entry };
 
 	buffer_add(code, &file, sizeof(file));
 }
@@ -129,7 +131,8 @@ static void list_processors(const struct part *part, struct buffer *targets)
 	records_foreach(struct kernel_entry, found, part->files) {
 		struct target target = { 0 };
 
-		if ((part->component->layout == LAYOUT_TENSILE ? tensile_is_index(found->name) : !found->subfolder) &&
+		if ((part->component->layout == LAYOUT_TENSILE ? tensile_is_index(found->name)
+							       : !found->subfolder) &&
 		    name_processor(found->name, target.processor))
 			target_set_add(targets, &target);
 	}
@@ -227,7 +230,8 @@ static bool list_code(const struct part *part, const char *processor, struct buf
 static const char *find_family(const struct buffer *targets, const char *processor)
 {
 	records_foreach(struct target, target, *targets)
-		if (strchr(target->processor + strlen("gfx"), 'x') && is_in_family(processor, target->processor))
+		if (strchr(target->processor + strlen("gfx"), 'x') &&
+		    is_in_family(processor, target->processor))
 			return target->processor;
 	return NULL;
 }
@@ -241,7 +245,8 @@ static void judge_folders(const struct gpu_question *question, struct part_verdi
 
 	if (list_code(out->part, processor, &code)) {
 		if (judgement->verdict == VERDICT_YES)
-			judgement_conclude(judgement, VERDICT_YES, "it has kernels for %s", processor);
+			judgement_conclude(judgement, VERDICT_YES, "it has kernels for %s",
+					   processor);
 		judge_code_files(question, &code, judgement);
 	} else if (family) {
 		judgement_conclude(judgement, VERDICT_UNKNOWN,

@@ -41,16 +41,18 @@ void mixed_gpus_doubt(const struct gpu_question *question, struct part_verdict *
 		return;
 	add_uses(verdict->part, &uses);
 	if (uses.kpack && strcmp(gpu->processor, first->processor) != 0)
-		judgement_conclude(judgement, VERDICT_UNKNOWN,
-				   "HIP may give this GPU the kpack code of the first, a %s; show the "
-				   "job only one kind, with ROCR_VISIBLE_DEVICES",
-				   first->processor);
+		judgement_conclude(
+			judgement, VERDICT_UNKNOWN,
+			"HIP may give this GPU the kpack code of the first, a %s; show the "
+			"job only one kind, with ROCR_VISIBLE_DEVICES",
+			first->processor);
 	else if (uses.bundles && !judgement->target.sramecc &&
 		 runtime_is_since(&view->runtime, COMGR_RELEASE) &&
 		 has_twin_with_other_sramecc(view, gpu))
-		judgement_conclude(judgement, VERDICT_UNKNOWN,
-				   "HIP may not use one entry for GPUs that differ in sramecc; build "
-				   "for both settings, or show the job only one kind");
+		judgement_conclude(
+			judgement, VERDICT_UNKNOWN,
+			"HIP may not use one entry for GPUs that differ in sramecc; build "
+			"for both settings, or show the job only one kind");
 }
 
 /* Adds the value of ROCR_VISIBLE_DEVICES that shows only the GPUs with a yes. */
@@ -76,9 +78,10 @@ void mixed_gpus_add_note(const struct program *program, const struct view *view,
 		list_fitting(view, result, &fitting);
 	if (fitting.len)
 		json_put(result, "note",
-			 json_sprintf("HIP can fail on every GPU while one in view has no code. Hide "
-				      "the others with ROCR_VISIBLE_DEVICES=%s%s.",
-				      buffer_text(&fitting),
-				      masked ? ", in place of HIP's own mask" : ""));
+			 json_sprintf(
+				 "HIP can fail on every GPU while one in view has no code. Hide "
+				 "the others with ROCR_VISIBLE_DEVICES=%s%s.",
+				 buffer_text(&fitting),
+				 masked ? ", in place of HIP's own mask" : ""));
 	buffer_free(&fitting);
 }

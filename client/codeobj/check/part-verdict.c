@@ -182,10 +182,11 @@ static void doubt_other_hip(const struct gpu_question *question, struct part_ver
 	char label[RUNTIME_LABEL_MAX];
 
 	if (hip && runtime->source == RUNTIME_NODE && out->judgement.verdict == VERDICT_YES)
-		judgement_conclude(&out->judgement, VERDICT_UNKNOWN,
-				   "it needs %s, which is not part of %s; if the host has that too, "
-				   "name its release with --rocm",
-				   hip, runtime_label(runtime, label));
+		judgement_conclude(
+			&out->judgement, VERDICT_UNKNOWN,
+			"it needs %s, which is not part of %s; if the host has that too, "
+			"name its release with --rocm",
+			hip, runtime_label(runtime, label));
 }
 
 void part_judge(const struct gpu_question *question, const struct part *part,

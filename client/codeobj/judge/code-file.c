@@ -2,6 +2,7 @@
 
 #include "client/codeobj/judge/parallel.h"
 #include "proto/rocm/kinship.h"
+#include "proto/rocm/match.h"
 #include "proto/util/alloc.h"
 
 #include <pthread.h>
@@ -37,15 +38,18 @@ struct preload {
 };
 
 /* Whether some ROCm, under some policy, could choose code with this @label for the @gpu. */
-static bool could_be_chosen(const struct target *label, const char *gpu)
+static bool could_be_chosen(const struct target *label, const struct target *gpu)
 {
 	const struct processor *processor;
 
+	/* Libraries often have each kernel for both settings, which would double the reading. */
+	if (!match_features(&(struct target){ .xnack = label->xnack }, gpu))
+		return false;
 	if (!processor_is_generic(label->processor))
 		return !strcmp(label->processor, TARGET_SPIRV) ||
-		       kinship_of(label->processor, gpu) <= KINSHIP_RELATIVE;
+		       kinship_of(label->processor, gpu->processor) <= KINSHIP_RELATIVE;
 	/* The runtime may report a family for a processor that is newer than our table. */
-	processor = processor_by_name(gpu);
+	processor = processor_by_name(gpu->processor);
 	return !processor || (processor->generic && !strcmp(processor->generic, label->processor));
 }
 
@@ -56,8 +60,8 @@ static bool is_wanted(const struct preload *preload, size_t position)
 	if (!object->entry_id && object_has_new_processor(object))
 		return true;
 	for (size_t i = 0; i < preload->gpu_count; i++)
-		if (could_be_chosen(&object->label, preload->gpus[i].processor) ||
-		    could_be_chosen(&object->target, preload->gpus[i].processor))
+		if (could_be_chosen(&object->label, &preload->gpus[i]) ||
+		    could_be_chosen(&object->target, &preload->gpus[i]))
 			return true;
 	return false;
 }

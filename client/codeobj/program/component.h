@@ -12,13 +12,16 @@ enum component_trait {
 	COMPILES_KERNELS = 1 << 2,
 	/* It calls an optional component only on the GPUs that this works on. */
 	AVOIDS_OPTIONAL = 1 << 3,
+	/* In a folder that its variable names, it looks for no folder of the GPU's own. */
+	NAMED_FOLDER_IS_FLAT = 1 << 4,
 };
 
 /* How the GPU code that lies beside a library is arranged. */
 enum layout {
 	LAYOUT_NONE,
-	LAYOUT_TENSILE, /* an index for each processor, and the files that it names */
-	LAYOUT_FOLDERS, /* a folder for each processor or family */
+	LAYOUT_TENSILE,	     /* an index for each processor, and the files that it names */
+	LAYOUT_FLAT_TENSILE, /* the same, but never in a folder for each target */
+	LAYOUT_FOLDERS,	     /* a folder for each processor or family */
 };
 
 /* Patterns are the shell's, and spaces separate those of a list. */

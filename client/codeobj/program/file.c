@@ -88,7 +88,7 @@ static void read_runtime_library(struct file *file, const char *name, struct inp
 	input->err = NULL;
 }
 
-static void read_data(struct file *file, struct input *input)
+static void read_data(struct file *file, const char *name, struct input *input)
 {
 	struct buffer bytes = { 0 };
 	struct error err;
@@ -98,7 +98,7 @@ static void read_data(struct file *file, struct input *input)
 		file_set_damaged(file, err.message);
 	else if (file->type == FILE_PYTORCH)
 		pytorch_parse(buffer_text(&bytes), &file->pytorch);
-	else if (!tensile_read_index(buffer_text(&bytes), bytes.len, &file->pieces))
+	else if (!tensile_read_index(name, buffer_text(&bytes), bytes.len, &file->pieces))
 		file_set_damaged(file, "truncated or corrupt: it is not a Tensile index");
 	input->err = NULL;
 	buffer_free(&bytes);
@@ -122,7 +122,7 @@ void file_read(struct file *file, const char *name, struct input *input, const s
 	else if (file_is_binary(file->type))
 		read_binary(file, name, input, gpus);
 	else
-		read_data(file, input);
+		read_data(file, name, input);
 }
 
 void file_free(struct file *file)

@@ -64,6 +64,8 @@ void gatherer_offer(struct gatherer *gatherer, struct tree_entry *entry)
 static struct part *add_kernel_folder(struct gatherer *gatherer, const struct component *component,
 				      struct tree_entry *folder, const char *path)
 {
+	bool is_flat = component_has(component, NAMED_FOLDER_IS_FLAT) &&
+		       variable(gatherer, component->variable);
 	struct part *part;
 	int r = 0;
 
@@ -75,7 +77,8 @@ static struct part *add_kernel_folder(struct gatherer *gatherer, const struct co
 	part->installed = true;
 	part->folder = folder;
 	if (folder)
-		r = kernel_folder_read(gatherer->catalog, gatherer->root, folder, component->layout,
+		r = kernel_folder_read(gatherer->catalog, gatherer->root, folder,
+				       is_flat ? LAYOUT_FLAT_TENSILE : component->layout,
 				       &part->files);
 	if (r < 0) {
 		part->kind = PART_UNREADABLE;

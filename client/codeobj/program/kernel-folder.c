@@ -94,9 +94,11 @@ static void read_wanted(struct catalog *catalog, const struct buffer *found)
 	buffer_free(&wanted);
 }
 
-/* Adds every file below the folder of one processor, which is reached as @name, and reads its code. */
-static int add_all_below(struct catalog *catalog, struct tree_entry *root, struct tree_entry *folder,
-			 const struct tree_entry *name, struct buffer *out)
+/* Adds every file below the folder of one processor, which is reached as @name, and reads its code.
+ */
+static int add_all_below(struct catalog *catalog, struct tree_entry *root,
+			 struct tree_entry *folder, const struct tree_entry *name,
+			 struct buffer *out)
 {
 	struct buffer code = { 0 };
 	struct listing listing;
@@ -134,7 +136,7 @@ int kernel_folder_read(struct catalog *catalog, struct tree_entry *root, struct 
 		if (layout == LAYOUT_TENSILE && text_after(child->name, "gfx"))
 			r = add_children(tree, root, subfolder, child, out);
 	}
-	if (layout == LAYOUT_TENSILE)
+	if (layout != LAYOUT_FOLDERS)
 		read_wanted(catalog, out);
 	return r;
 }

@@ -392,7 +392,7 @@ static void load_name(struct loader *loader, const char *name, size_t needed_by,
 
 	if (loader_gave_up(loader) || !name_set_add(names, name))
 		return;
-	if (find_library(&search)) {
+	if (find_library(&search) && found->entry) {
 		is_new = !strcmp(name, found->entry->path) ||
 			 name_set_add(names, found->entry->path);
 		name_set_add(names, found->file->dynamic.soname);

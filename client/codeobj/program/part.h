@@ -23,11 +23,11 @@ struct part {
 	const struct brought_rocm *rocm;   /* that loads it; NULL for the node's */
 	/* This machine's ROCm, which would load it here, if that of other hosts counts instead. */
 	const struct brought_rocm *local_rocm;
-	struct tree_entry *folder;	   /* in which it lies, or NULL */
+	struct tree_entry *folder; /* in which it lies, or NULL */
 
 	/* Of struct loaded for code, and of struct kernel_entry for a folder. */
 	struct buffer files;
-	char *reason;  /* what is wrong with a part that has no files, or NULL */
+	char *reason; /* what is wrong with a part that has no files, or NULL */
 };
 
 const char *part_kind_name(enum part_kind kind);

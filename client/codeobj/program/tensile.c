@@ -1,10 +1,12 @@
 #include "client/codeobj/program/tensile.h"
 
 #include "client/codeobj/program/name.h"
+#include "client/codeobj/reader/input.h"
 #include "client/codeobj/reader/msgpack.h"
 #include "proto/util/text.h"
 
 #include <limits.h>
+#include <zlib.h>
 
 #define PREFIX "TensileLibrary"
 
@@ -23,7 +25,7 @@ bool tensile_is_index(const char *name)
 
 bool tensile_is_readable_index(const char *name)
 {
-	return text_after(name, PREFIX "_lazy_gfx") && name_matches(name, "*.dat");
+	return text_after(name, PREFIX "_lazy_gfx") && name_matches(name, "*.dat *.dat.zlib");
 }
 
 bool tensile_is_code(const char *name)
@@ -34,7 +36,7 @@ bool tensile_is_code(const char *name)
 }
 
 /* The index is a tree of conditions whose shape varies, with the names of pieces at its leaves. */
-bool tensile_read_index(const char *bytes, size_t len, struct buffer *pieces)
+static bool list_pieces(const char *bytes, size_t len, struct buffer *pieces)
 {
 	struct msgpack pack = msgpack_of(bytes, len), whole = pack;
 	struct token token;
@@ -50,4 +52,31 @@ bool tensile_read_index(const char *bytes, size_t len, struct buffer *pieces)
 		buffer_putc(pieces, '\0');
 	}
 	return true;
+}
+
+/* Nothing records the unpacked size. */
+static bool inflate_index(const char *bytes, size_t len, struct buffer *out)
+{
+	int status = Z_BUF_ERROR;
+
+	for (uLongf room = MIB; status == Z_BUF_ERROR && room <= INPUT_LOAD_MAX; room *= 4) {
+		uLongf size = room;
+
+		status = uncompress((Bytef *)buffer_reserve(out, room), &size, (const Bytef *)bytes,
+				    len);
+		out->len = status == Z_OK ? size : 0;
+	}
+	return status == Z_OK;
+}
+
+bool tensile_read_index(const char *name, const char *bytes, size_t len, struct buffer *pieces)
+{
+	struct buffer plain = { 0 };
+	bool ok;
+
+	if (!name_matches(name, "*.zlib"))
+		return list_pieces(bytes, len, pieces);
+	ok = inflate_index(bytes, len, &plain) && list_pieces(plain.data, plain.len, pieces);
+	buffer_free(&plain);
+	return ok;
 }

@@ -19,4 +19,4 @@ bool tensile_is_readable_index(const char *name);
 bool tensile_is_code(const char *name);
 
 /* Adds each piece's name, without a suffix and with a NUL. False if the index is damaged. */
-bool tensile_read_index(const char *bytes, size_t len, struct buffer *pieces);
+bool tensile_read_index(const char *name, const char *bytes, size_t len, struct buffer *pieces);
