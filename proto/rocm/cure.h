@@ -5,9 +5,9 @@
 
 /* Each is left zero or empty if it would not help. */
 struct cures {
-	bool unset_override; /* the job's own override is the cause, and the others assume it gone
-			      */
-	enum feature xnack;  /* the setting of HSA_XNACK with which it runs */
+	/* The job's own override is the cause. The other cures assume that it is gone. */
+	bool unset_override;
+	enum feature xnack;		     /* the setting of HSA_XNACK with which it runs */
 	char override[sizeof("63.255.255")]; /* a value for HSA_OVERRIDE_GFX_VERSION */
 	bool override_unofficial;	     /* with it the verdict is unknown, not yes */
 	char override_mask[256];	     /* ROCR_VISIBLE_DEVICES, if it would harm other GPUs */
@@ -21,7 +21,14 @@ struct cures {
 void cures_find(const struct view *view, const struct view_gpu *gpu, const struct target *targets,
 		size_t count, struct cures *out);
 
-/* Adds a clause that starts with a semicolon for each cure. */
+/* Adds a semicolon to @out unless it is empty, and returns it for the next clause. */
+static inline struct buffer *cure_clause(struct buffer *out)
+{
+	buffer_separate(out, "; ");
+	return out;
+}
+
+/* Adds a clause for each cure. */
 void cures_explain(const struct cures *cures, struct buffer *out);
 
 /* "or " if a variable is cure enough, so that another build is only an alternative. Else "". */

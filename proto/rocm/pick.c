@@ -31,7 +31,7 @@ struct device {
 	size_t share;	   /* how many of them are to be chosen */
 };
 
-struct search {
+struct pick_search {
 	struct device *devices; /* by hive, and the largest first in each */
 	size_t count, wanted;
 	unsigned int numa_count;
@@ -50,7 +50,7 @@ static int compare_devices(const void *left, const void *right)
 	return a->first < b->first ? -1 : a->first > b->first;
 }
 
-static struct device *device_of(const struct search *search, const struct candidate *candidate)
+static struct device *device_of(const struct pick_search *search, const struct candidate *candidate)
 {
 	for (size_t i = search->count; i--;)
 		if (search->devices[i].first->physical == candidate->physical)
@@ -58,7 +58,7 @@ static struct device *device_of(const struct search *search, const struct candid
 	return NULL;
 }
 
-static struct device *add_device(struct search *search, const struct candidate *first)
+static struct device *add_device(struct pick_search *search, const struct candidate *first)
 {
 	struct device *device = &search->devices[search->count];
 
@@ -76,7 +76,7 @@ static struct device *add_device(struct search *search, const struct candidate *
 	return device;
 }
 
-static size_t hive_end(const struct search *search, size_t start)
+static size_t hive_end(const struct pick_search *search, size_t start)
 {
 	size_t end = start;
 
@@ -86,13 +86,13 @@ static size_t hive_end(const struct search *search, size_t start)
 }
 
 /* Row @start holds, for each number of candidates, the least cost from that device's hive on. */
-static unsigned int *row(const struct search *search, size_t start)
+static unsigned int *row(const struct pick_search *search, size_t start)
 {
 	return search->costs + start * (search->wanted + 1);
 }
 
 /* The least cost of @need candidates if this hive gives some, and how many devices it gives. */
-static unsigned int use_hive(const struct search *search, size_t start, size_t end,
+static unsigned int use_hive(const struct pick_search *search, size_t start, size_t end,
 			     unsigned int numa, size_t need, size_t *devices)
 {
 	const unsigned int *later = row(search, end);
@@ -115,7 +115,7 @@ static unsigned int use_hive(const struct search *search, size_t start, size_t e
 }
 
 /* Fills in the costs with only the NUMA nodes in the set @numa, and returns that of the whole. */
-static unsigned int solve(struct search *search, unsigned int numa)
+static unsigned int solve(struct pick_search *search, unsigned int numa)
 {
 	size_t capacity = 0, ignored;
 
@@ -145,7 +145,7 @@ static unsigned int next_set(unsigned int set)
 }
 
 /* Returns the smallest set that is as good as any, and leaves its costs in place. */
-static unsigned int best_numa_set(struct search *search)
+static unsigned int best_numa_set(struct pick_search *search)
 {
 	unsigned int all = (1U << search->numa_count) - 1, best = solve(search, all);
 
@@ -158,7 +158,7 @@ static unsigned int best_numa_set(struct search *search)
 	return all;
 }
 
-static void take_devices(struct search *search, unsigned int numa)
+static void take_devices(struct pick_search *search, unsigned int numa)
 {
 	size_t need = search->wanted, devices;
 
@@ -183,7 +183,7 @@ static bool has_target(const struct candidate *candidate, size_t target)
 /* Chooses among the candidates of @target, which must be enough. A better choice returns less. */
 static unsigned int choose(struct candidate *candidates, size_t count, size_t wanted, size_t target)
 {
-	struct search search = { xcalloc(count, sizeof(struct device)), .wanted = wanted };
+	struct pick_search search = { xcalloc(count, sizeof(struct device)), .wanted = wanted };
 	unsigned int numa, cost;
 
 	for (size_t i = 0; i < count; i++) {

@@ -9,7 +9,7 @@
 #include <sys/param.h>
 
 /* All that a verdict can depend on in one GPU. It has no padding, so it compares as bytes. */
-struct kind {
+struct gpu_kind {
 	struct target target, own_target;
 	unsigned int known, hsa_known, usable, overridden;
 	char generic_family[PROCESSOR_NAME_MAX];
@@ -30,11 +30,11 @@ static void copy_target(struct target *to, const struct target *from)
 	memcpy(to->processor, from->processor, strlen(from->processor));
 }
 
-static void kind_of(const struct view_gpu *gpu, struct kind *out)
+static void kind_of(const struct view_gpu *gpu, struct gpu_kind *out)
 {
 	const char *family = json_get_text(gpu->gpu->json, "generic_family");
 
-	*out = (struct kind){
+	*out = (struct gpu_kind){
 		.known = gpu->known,
 		.hsa_known = gpu->hsa_known,
 		.usable = gpu->gpu->usable,
@@ -67,7 +67,7 @@ enum verdict view_judge(const struct view *view, judge_fn *judge, void *data, js
 {
 	json_t *runtime = runtime_describe(&view->runtime), *gpus = json_array();
 	json_t *members_by_kind = json_array();
-	struct kind *kinds = xcalloc(view->count, sizeof(*kinds));
+	struct gpu_kind *kinds = xcalloc(view->count, sizeof(*kinds));
 	enum verdict worst = view->count ? VERDICT_YES : VERDICT_NO;
 
 	for (const struct view_gpu *gpu = view->gpus; gpu < view->gpus + view->count; gpu++) {
@@ -118,7 +118,7 @@ void view_add_fingerprint(const struct view *view, struct buffer *out)
 	add_names(runtime->hip_processors, out);
 	add_names(json_object_get(runtime->node, "processors"), out);
 	for (const struct view_gpu *gpu = view->gpus; gpu < view->gpus + view->count; gpu++) {
-		struct kind kind;
+		struct gpu_kind kind;
 
 		kind_of(gpu, &kind);
 		buffer_add(out, &kind, sizeof(kind));

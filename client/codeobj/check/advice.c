@@ -120,20 +120,21 @@ static void explain_remedies(unsigned int remedies, const struct cures *cures,
 {
 	if (remedies & INSTALL_DEVICE_PACKAGE)
 		buffer_printf(
-			out,
-			"; install ROCm's device package, as with pip install 'rocm[device-%s]'",
+			cure_clause(out),
+			"install ROCm's device package, as with pip install 'rocm[device-%s]'",
 			processor);
 	if (remedies & INSTALL_PYTORCH_DEVICE_PACKAGE)
-		buffer_printf(out, "; install PyTorch's device package, amd-torch-device-%s",
-			      processor);
+		buffer_printf(cure_clause(out),
+			      "install PyTorch's device package, amd-torch-device-%s", processor);
 	if (remedies & INSTALL_OTHER_BUILD)
-		buffer_printf(out, "; %sinstall another build, one for %s", cures_or(cures),
-			      processor);
+		buffer_printf(cure_clause(out), "%sinstall another build, one for %s",
+			      cures_or(cures), processor);
 	if (remedies & INSTALL_PYTORCH)
-		buffer_puts(out, "; install a ROCm build of PyTorch, whose version has +rocm");
+		buffer_puts(cure_clause(out),
+			    "install a ROCm build of PyTorch, whose version has +rocm");
 	if (remedies & INSTALL_LIBRARY)
-		buffer_puts(out,
-			    "; install what is missing, or set LD_LIBRARY_PATH as the job does");
+		buffer_puts(cure_clause(out),
+			    "install what is missing, or set LD_LIBRARY_PATH as the job does");
 }
 
 void advice_add(const struct gpu_question *question, const struct buffer *deciding,

@@ -149,10 +149,11 @@ static void explain(const struct gpu_question *question, const struct buffer *de
 	json_array_foreach(causes, i, cause)
 		buffer_printf(&reason, "%s%s", i ? "; " : "", json_string_value(cause));
 	advice_add(question, deciding, &cures);
-	buffer_add(&reason, cures.data, cures.len);
+	if (cures.len)
+		buffer_puts(cure_clause(&reason), buffer_text(&cures));
 	json_put(members, "reason", json_text(buffer_text(&reason)));
 	json_put(members, "causes", causes);
-	json_put(members, "cure", cures.len ? json_text(buffer_text(&cures) + strlen("; ")) : NULL);
+	json_put(members, "cure", cures.len ? json_text(buffer_text(&cures)) : NULL);
 	buffer_free(&reason);
 	buffer_free(&cures);
 }

@@ -1,6 +1,6 @@
 #include "client/codeobj/check/mixed-gpus.h"
 
-#include "client/codeobj/judge/candidate.h"
+#include "client/codeobj/judge/chosen-code.h"
 #include "proto/util/json.h"
 
 struct uses {

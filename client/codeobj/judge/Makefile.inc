@@ -1,5 +1,5 @@
 libcodeobj_a_SOURCES += \
-	client/codeobj/judge/candidate.h \
+	client/codeobj/judge/chosen-code.h \
 	client/codeobj/judge/code-file.c client/codeobj/judge/code-file.h \
 	client/codeobj/judge/entry.c \
 	client/codeobj/judge/hip.c \

@@ -1,6 +1,5 @@
-/* How HIP reads the ID of a bundle's entry. It has three readers, and each misses some spellings.
- */
-#include "client/codeobj/judge/candidate.h"
+/* How HIP reads the ID of a bundle's entry. Each of its three readers misses some. */
+#include "client/codeobj/judge/chosen-code.h"
 
 #include "proto/util/text.h"
 

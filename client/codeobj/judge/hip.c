@@ -1,5 +1,5 @@
 /* What HIP misses or refuses, though the HSA runtime would load it. */
-#include "client/codeobj/judge/candidate.h"
+#include "client/codeobj/judge/chosen-code.h"
 
 #include <stdio.h>
 
@@ -20,10 +20,10 @@ static bool hip_reads_version(unsigned int release, unsigned int version)
 	       (!version_lifetimes[version].last || release <= version_lifetimes[version].last);
 }
 
-void cure_by_version(const struct candidate *candidate, struct cures *cures)
+void cure_by_version(const struct chosen_code *chosen, struct cures *cures)
 {
-	const struct runtime *runtime = &candidate->view->runtime;
-	unsigned int version = candidate->object->version, newest = CODE_OBJECT_VERSION_MAX;
+	const struct runtime *runtime = &chosen->view->runtime;
+	unsigned int version = chosen->object->version, newest = CODE_OBJECT_VERSION_MAX;
 
 	if (runtime->release < version_lifetimes[version].first)
 		cures->release = version_lifetimes[version].first;
@@ -34,18 +34,18 @@ void cure_by_version(const struct candidate *candidate, struct cures *cures)
 	snprintf(cures->rebuild, sizeof(cures->rebuild), "-mcode-object-version=%u", newest);
 }
 
-static void test_content(const struct candidate *candidate, struct finding *out)
+static void test_content(const struct chosen_code *chosen, struct finding *out)
 {
-	const struct runtime *runtime = &candidate->view->runtime;
-	unsigned int version = candidate->object->version;
+	const struct runtime *runtime = &chosen->view->runtime;
+	unsigned int version = chosen->object->version;
 	char label[RUNTIME_LABEL_MAX];
 
-	if (candidate->object->format != FORMAT_HSA)
+	if (chosen->object->format != FORMAT_HSA)
 		return;
-	if (!candidate->summary->has_metadata) {
+	if (!chosen->summary->has_metadata) {
 		conclude(out, VERDICT_NO,
 			 "the code loads, but not through HIP, since it has no metadata");
-	} else if (candidate->summary->stripped) {
+	} else if (chosen->summary->stripped) {
 		conclude(out, VERDICT_NO,
 			 "the code loads, but not through HIP, since its symbol table has been "
 			 "stripped");
@@ -53,15 +53,15 @@ static void test_content(const struct candidate *candidate, struct finding *out)
 		conclude(out, VERDICT_NO,
 			 "the code loads, but not through HIP: that of %s refuses code object v%u",
 			 runtime_label(runtime, label), version);
-		cure_by_version(candidate, &out->cures);
+		cure_by_version(chosen, &out->cures);
 	}
 }
 
-static void test_compression(const struct candidate *candidate, struct finding *out)
+static void test_compression(const struct chosen_code *chosen, struct finding *out)
 {
 	static const unsigned int first_releases[] = { [1] = ROCM(6, 0), ROCM(6, 2), ROCM(6, 4) };
-	const struct bundle *bundle = candidate->bundle;
-	const struct runtime *runtime = &candidate->view->runtime;
+	const struct bundle *bundle = chosen->bundle;
+	const struct runtime *runtime = &chosen->view->runtime;
 	unsigned int first = first_releases[bundle->packed_version];
 	char label[RUNTIME_LABEL_MAX];
 	bool refused;
@@ -81,16 +81,16 @@ static void test_compression(const struct candidate *candidate, struct finding *
 }
 
 /* From 6.4 comgr reads on after a match, since HIP asks for generic code too. */
-static void test_table(const struct candidate *candidate, struct finding *out)
+static void test_table(const struct chosen_code *chosen, struct finding *out)
 {
-	const struct bundle *bundle = candidate->bundle;
-	const struct code_object *last = candidate->object;
-	unsigned int release = candidate->view->runtime.release;
+	const struct bundle *bundle = chosen->bundle;
+	const struct code_object *last = chosen->object;
+	unsigned int release = chosen->view->runtime.release;
 
 	if (bundle->container != CONTAINER_BUNDLE || release < COMGR_RELEASE)
 		return;
 	if (release >= GENERIC_RELEASE)
-		last = &candidate->binary->objects[bundle->first + bundle->count - 1];
+		last = &chosen->binary->objects[bundle->first + bundle->count - 1];
 	if (last->entry_end > COMGR_TABLE_BYTES)
 		conclude(out, VERDICT_NO,
 			 "the code fits, but HIP reads only the first %d bytes of the bundle's "
@@ -98,12 +98,12 @@ static void test_table(const struct candidate *candidate, struct finding *out)
 			 COMGR_TABLE_BYTES);
 }
 
-static void test_kpack(const struct candidate *candidate, struct finding *out)
+static void test_kpack(const struct chosen_code *chosen, struct finding *out)
 {
-	const struct runtime *runtime = &candidate->view->runtime;
+	const struct runtime *runtime = &chosen->view->runtime;
 	char label[RUNTIME_LABEL_MAX];
 
-	if (candidate->bundle->container != CONTAINER_KPACK || runtime->kpack == SUPPORT_YES)
+	if (chosen->bundle->container != CONTAINER_KPACK || runtime->kpack == SUPPORT_YES)
 		return;
 	conclude(out, runtime->kpack == SUPPORT_NO ? VERDICT_NO : VERDICT_UNKNOWN,
 		 "the code fits, but the HIP of %s %s read kpack archives; use the ROCm that it "
@@ -112,12 +112,12 @@ static void test_kpack(const struct candidate *candidate, struct finding *out)
 		 runtime->kpack == SUPPORT_NO ? "cannot" : "may not");
 }
 
-void test_hip(const struct candidate *candidate, struct finding *out)
+void test_hip(const struct chosen_code *chosen, struct finding *out)
 {
-	static candidate_test *const tests[] = {
+	static code_test *const tests[] = {
 		test_kpack, test_compression, test_table, test_content, NULL,
 	};
 
-	if (candidate->view->route != ROUTE_HSA)
-		run_tests(tests, candidate, out);
+	if (chosen->view->route != ROUTE_HSA)
+		run_tests(tests, chosen, out);
 }

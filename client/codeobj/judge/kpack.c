@@ -9,7 +9,7 @@
 /* Four spellings of the GPU's own target, and four of its family's. */
 #define WANTED_MAX 8
 
-struct search {
+struct kpack_search {
 	struct code_file *file;
 	const struct kpack_reference *reference;
 	const struct view *view;
@@ -25,7 +25,7 @@ struct search {
 };
 
 /* With both features, with sramecc alone, with xnack alone, and with neither. */
-static void want(struct search *search, const char *processor)
+static void want(struct kpack_search *search, const char *processor)
 {
 	const struct target *gpu = &search->gpu->target;
 
@@ -40,7 +40,7 @@ static void want(struct search *search, const char *processor)
 	}
 }
 
-static void add_archive(struct search *search, const char *path)
+static void add_archive(struct kpack_search *search, const char *path)
 {
 	struct code_file *archive = code_file_open_archive(search->file, path);
 	const struct binary *binary = archive ? code_file_binary(archive) : NULL;
@@ -54,21 +54,21 @@ static void add_archive(struct search *search, const char *path)
 }
 
 /* The variables are the caller's, and count only where the rest of its environment does. */
-static const char *variable(const struct search *search, const char *name)
+static const char *variable(const struct kpack_search *search, const char *name)
 {
 	const char *value = search->view->job.caller ? getenv(name) : NULL;
 
 	return value && *value ? value : NULL;
 }
 
-static bool is_disabled(const struct search *search)
+static bool is_disabled(const struct kpack_search *search)
 {
 	const char *value = variable(search, "ROCM_KPACK_DISABLE");
 
 	return value && *value != '0';
 }
 
-static void add_listed_archives(struct search *search, const char *list)
+static void add_listed_archives(struct kpack_search *search, const char *list)
 {
 	const char *word;
 	size_t len;
@@ -83,7 +83,7 @@ static void add_listed_archives(struct search *search, const char *list)
 	}
 }
 
-static void find_archives(struct search *search)
+static void find_archives(struct kpack_search *search)
 {
 	const char *replacement = variable(search, "ROCM_KPACK_PATH");
 	struct buffer path = { 0 };
@@ -93,7 +93,7 @@ static void find_archives(struct search *search)
 			    replacement ? replacement : variable(search, "ROCM_KPACK_PATH_PREFIX"));
 	if (replacement)
 		return;
-	kpack_paths_foreach(pattern, search->reference) {
+	strings_foreach(pattern, search->reference->paths) {
 		size_t count = strstr(pattern, KPACK_TARGET) ? search->wanted_count : 1;
 
 		for (size_t i = 0; i < count; i++, path.len = 0) {
@@ -105,7 +105,7 @@ static void find_archives(struct search *search)
 }
 
 /* The index of the library's bundle that an archive's @bundle is, or SIZE_MAX. */
-static size_t index_of(const struct search *search, const struct bundle *bundle)
+static size_t index_of(const struct kpack_search *search, const struct bundle *bundle)
 {
 	const char *rest = text_after(bundle->member, search->reference->name);
 	uint64_t index;
@@ -116,7 +116,7 @@ static size_t index_of(const struct search *search, const struct bundle *bundle)
 	return SIZE_MAX;
 }
 
-static void take_bundles(struct search *search, struct code_file *archive,
+static void take_bundles(struct kpack_search *search, struct code_file *archive,
 			 const struct target *target)
 {
 	const struct binary *binary = code_file_binary(archive);
@@ -146,7 +146,7 @@ static void take_bundles(struct search *search, struct code_file *archive,
 	}
 }
 
-static void explain_miss(const struct search *search, struct outcome *out)
+static void explain_miss(const struct kpack_search *search, struct outcome *out)
 {
 	const char *processor = search->gpu->target.processor;
 	struct finding *finding = &out->finding;
@@ -179,12 +179,12 @@ bool outcomes_from_kpack(struct code_file *file, const struct view *view,
 			 const struct view_gpu *gpu, struct outcome *outcomes)
 {
 	const struct kpack_reference *reference = &code_file_binary(file)->kpack;
-	struct search search = { file,
-				 reference,
-				 view,
-				 gpu,
-				 .outcomes = outcomes,
-				 .found = xcalloc(reference->bundle_count, sizeof(bool)) };
+	struct kpack_search search = { file,
+				       reference,
+				       view,
+				       gpu,
+				       .outcomes = outcomes,
+				       .found = xcalloc(reference->bundle_count, sizeof(bool)) };
 	bool disabled = is_disabled(&search);
 	struct code_file **archives;
 

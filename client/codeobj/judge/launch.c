@@ -1,4 +1,4 @@
-#include "client/codeobj/judge/candidate.h"
+#include "client/codeobj/judge/chosen-code.h"
 
 #include <inttypes.h>
 
@@ -8,12 +8,12 @@ static const char *const units[LIMIT_COUNT] = {
 	[LIMIT_WORKGROUP_Z] = "work-items in z",
 };
 
-void test_launch(const struct candidate *candidate, struct finding *out)
+void test_launch(const struct chosen_code *chosen, struct finding *out)
 {
-	const struct gpu_limits limits = gpu_limits(candidate->gpu->gpu);
+	const struct gpu_limits limits = gpu_limits(chosen->gpu->gpu);
 
 	for (int limit = 0; limit < LIMIT_COUNT; limit++) {
-		const struct demand *demand = &candidate->summary->demands[limit];
+		const struct demand *demand = &chosen->summary->demands[limit];
 
 		if (demand->amount <= limits.most[limit])
 			continue;
@@ -25,7 +25,7 @@ void test_launch(const struct candidate *candidate, struct finding *out)
 			buffer_printf(&out->reason,
 				      "a wavefront size of %d, which a %s does not have",
 				      limit == LIMIT_WAVE32 ? 32 : 64,
-				      candidate->gpu->gpu->target.processor);
+				      chosen->gpu->gpu->target.processor);
 		return;
 	}
 }

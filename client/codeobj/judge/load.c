@@ -1,11 +1,11 @@
 /* What the HSA runtime's loader refuses. */
-#include "client/codeobj/judge/candidate.h"
+#include "client/codeobj/judge/chosen-code.h"
 
 #include "proto/util/text.h"
 
-static void test_format(const struct candidate *candidate, struct finding *out)
+static void test_format(const struct chosen_code *chosen, struct finding *out)
 {
-	const struct code_object *object = candidate->object;
+	const struct code_object *object = chosen->object;
 
 	if (object->format == FORMAT_OTHER || object->version > CODE_OBJECT_VERSION_MAX)
 		conclude(out, VERDICT_UNKNOWN, "the code is in an unsupported format");
@@ -13,13 +13,13 @@ static void test_format(const struct candidate *candidate, struct finding *out)
 		conclude(out, VERDICT_UNKNOWN, "code object v1 loads only in some programs");
 	else if (object->format == FORMAT_SPIRV && !object->entry_id)
 		conclude(out, VERDICT_UNKNOWN, "this SPIR-V is in no bundle, and may not be HIP's");
-	else if (object->format == FORMAT_BITCODE && candidate->binary->dynamic &&
-		 candidate->bundle->container == CONTAINER_OFFLOAD_BINARY)
+	else if (object->format == FORMAT_BITCODE && chosen->binary->dynamic &&
+		 chosen->bundle->container == CONTAINER_OFFLOAD_BINARY)
 		conclude(out, VERDICT_UNKNOWN,
 			 "bitcode, which loads only if the OpenMP runtime can compile it");
 	else if (object->format == FORMAT_BITCODE ||
 		 (object_is_elf(object) && object->header.e_type == ET_REL) ||
-		 candidate->bundle->container == CONTAINER_BUNDLE_SECTIONS)
+		 chosen->bundle->container == CONTAINER_BUNDLE_SECTIONS)
 		conclude(out, VERDICT_NO,
 			 "not loadable yet: the %s still needs linking; check the linked program "
 			 "or library",
@@ -30,10 +30,10 @@ static void test_format(const struct candidate *candidate, struct finding *out)
 			 "that");
 }
 
-static void test_version(const struct candidate *candidate, struct finding *out)
+static void test_version(const struct chosen_code *chosen, struct finding *out)
 {
-	const struct runtime *runtime = &candidate->view->runtime;
-	unsigned int version = candidate->object->version;
+	const struct runtime *runtime = &chosen->view->runtime;
+	unsigned int version = chosen->object->version;
 	char label[RUNTIME_LABEL_MAX];
 
 	if (!version || runtime->code_object_versions & 1U << version)
@@ -46,7 +46,7 @@ static void test_version(const struct candidate *candidate, struct finding *out)
 		return;
 	}
 	conclude(out, VERDICT_NO, "%s does not load code object v%u", label, version);
-	cure_by_version(candidate, &out->cures);
+	cure_by_version(chosen, &out->cures);
 }
 
 static bool exists_in_v2(const char *processor)
@@ -59,11 +59,11 @@ static bool exists_in_v2(const char *processor)
 }
 
 /* The loader goes by the ELF flags, and after a refusal no other entry is tried. */
-static void test_flags(const struct candidate *candidate, struct finding *out)
+static void test_flags(const struct chosen_code *chosen, struct finding *out)
 {
-	const struct code_object *object = candidate->object;
-	const struct target *own = &candidate->summary->target;
-	struct choice choice = match_choose(candidate->view, candidate->gpu, own, 1);
+	const struct code_object *object = chosen->object;
+	const struct target *own = &chosen->summary->target;
+	struct choice choice = match_choose(chosen->view, chosen->gpu, own, 1);
 	char label[TARGET_ID_MAX], id[TARGET_ID_MAX];
 
 	if (!object_is_elf(object))
@@ -77,17 +77,17 @@ static void test_flags(const struct candidate *candidate, struct finding *out)
 		conclude(out, VERDICT_NO,
 			 "the entry labelled %s is chosen, but the loader refuses it as %s: ",
 			 target_format(&object->label, label), target_format(own, id));
-		match_explain(candidate->view, candidate->gpu, own, 1, choice, &out->reason);
-		cures_find(candidate->view, candidate->gpu, own, 1, &out->cures);
+		match_explain(chosen->view, chosen->gpu, own, 1, choice, &out->reason);
+		cures_find(chosen->view, chosen->gpu, own, 1, &out->cures);
 	}
 }
 
-void run_tests(candidate_test *const *tests, const struct candidate *candidate, struct finding *out)
+void run_tests(code_test *const *tests, const struct chosen_code *chosen, struct finding *out)
 {
 	for (; *tests && out->verdict != VERDICT_NO; tests++) {
 		struct finding found = { 0 };
 
-		(*tests)(candidate, &found);
+		(*tests)(chosen, &found);
 		if (found.verdict > out->verdict) {
 			buffer_free(&out->reason);
 			*out = found;
@@ -97,11 +97,11 @@ void run_tests(candidate_test *const *tests, const struct candidate *candidate, 
 	}
 }
 
-void test_load(const struct candidate *candidate, struct finding *out)
+void test_load(const struct chosen_code *chosen, struct finding *out)
 {
-	static candidate_test *const tests[] = { test_version, test_flags, test_hip, NULL };
+	static code_test *const tests[] = { test_version, test_flags, test_hip, NULL };
 
-	test_format(candidate, out);
+	test_format(chosen, out);
 	if (out->verdict == VERDICT_YES)
-		run_tests(tests, candidate, out);
+		run_tests(tests, chosen, out);
 }

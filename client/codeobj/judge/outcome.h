@@ -1,7 +1,7 @@
 /* How one bundle fares on one GPU. */
 #pragma once
 
-#include "client/codeobj/judge/candidate.h"
+#include "client/codeobj/judge/chosen-code.h"
 #include "client/codeobj/judge/code-file.h"
 
 struct outcome {

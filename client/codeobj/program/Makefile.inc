@@ -21,6 +21,7 @@ libprogram_a_SOURCES = \
 	client/codeobj/program/pytorch.c client/codeobj/program/pytorch.h \
 	client/codeobj/program/rocm-library.c client/codeobj/program/rocm-library.h \
 	client/codeobj/program/symbol-version.c client/codeobj/program/symbol-version.h \
+	client/codeobj/program/system-setup.c client/codeobj/program/system-setup.h \
 	client/codeobj/program/tensile.c client/codeobj/program/tensile.h \
 	client/codeobj/program/tree.c client/codeobj/program/tree.h
 libprogram_a_CPPFLAGS = $(AM_CPPFLAGS) $(ARCHIVE_CFLAGS)

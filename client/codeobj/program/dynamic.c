@@ -32,7 +32,7 @@ static int read_string(struct dynamic_parser *parser, struct span span, struct b
 			return span_corrupt(span, "a name in the dynamic section has no end");
 		parser->text_bytes += len + 1;
 		if (parser->text_bytes > DYNAMIC_TEXT_MAX)
-			return span_too_big(span, "its library names and search paths pass the "
+			return span_too_big(span, "the names and paths that it gives pass the "
 						  "limit of 1 MiB");
 		buffer_add(out, chunk, len);
 	}

@@ -24,8 +24,3 @@ struct dynamic {
 /* @span is a 64-bit little-endian ELF file. dynamic_free() follows even a failure. */
 int dynamic_read(struct dynamic *dynamic, struct span span);
 void dynamic_free(struct dynamic *dynamic);
-
-/* Walks a buffer of strings that each end with a NUL. */
-#define strings_foreach(item, buffer)                                                              \
-	for (const char *item = (buffer).data; (item) && (item) < (buffer).data + (buffer).len;    \
-	     (item) += strlen(item) + 1)

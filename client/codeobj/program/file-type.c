@@ -17,7 +17,7 @@ static const struct signature signatures[] = {
 	{ 0, MAGIC(MAGIC_BUNDLE), FILE_GPU_CODE, NULL },
 	{ 0, MAGIC(MAGIC_COMPRESSED_BUNDLE), FILE_GPU_CODE, NULL },
 	{ 0, MAGIC(MAGIC_OFFLOAD_BINARY), FILE_GPU_CODE, NULL },
-	{ 0, MAGIC("KPAK"), FILE_KPACK, NULL },
+	{ 0, MAGIC(MAGIC_KPACK), FILE_KPACK, NULL },
 	{ 0, MAGIC(MAGIC_ARCHIVE "debian-binary"), FILE_PACKAGE,
 	  "a Debian package; unpack it with dpkg -x" },
 	{ 0, MAGIC("\xed\xab\xee\xdb"), FILE_PACKAGE, "an RPM package; unpack it with rpm2cpio" },

@@ -203,17 +203,14 @@ static bool needs_all_libraries(const struct gatherer *gatherer, const struct lo
 	       first->file->rocm.role;
 }
 
-static void add_missing(struct gatherer *gatherer, const struct loaded *list,
-			const struct loaded *library, bool is_needed)
+static void add_missing(struct gatherer *gatherer, const char *name, const struct loaded *asker,
+			bool is_needed, bool for_program)
 {
-	const char *name = library->name;
-
 	if (!json_object_get(gatherer->missing, name))
-		json_object_set_new_nocheck(gatherer->missing, name,
-					    json_text(name_of(&list[library->needed_by])));
+		json_object_set_new_nocheck(gatherer->missing, name, json_text(name_of(asker)));
 	if (is_needed || rocm_is_library(name))
 		name_set_add(gatherer->needed, name);
-	if (is_needed && list->file->dynamic.is_program)
+	if (is_needed && for_program)
 		name_set_add(gatherer->fatal, name);
 }
 
@@ -242,10 +239,12 @@ static void add_loaded(struct gatherer *gatherer, const struct buffer *loaded, b
 	const struct brought_rocm *rocm =
 		rocms_add(gatherer->rocms, gatherer->catalog, gatherer->root, loaded);
 	bool needs_all = counts && needs_all_libraries(gatherer, list);
+	bool is_program = list->file->dynamic.is_program;
 
 	records_foreach(struct loaded, library, *loaded) {
 		if (!library->file)
-			add_missing(gatherer, list, library, needs_all);
+			add_missing(gatherer, library->name, &list[library->needed_by], needs_all,
+				    is_program);
 		else if (counts)
 			add_found(gatherer, loaded, library, rocm);
 	}

@@ -1,26 +1,13 @@
 #include "client/codeobj/program/loader.h"
 
-#include "client/codeobj/program/ld-cache.h"
 #include "client/codeobj/program/name.h"
+#include "client/codeobj/program/system-setup.h"
 #include "proto/util/alloc.h"
 #include "proto/util/text.h"
 
 #include <ctype.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <unistd.h>
-
-#define PLATFORM "x86_64"
-
-/* These are compiled into the loader, and differ between distributions. */
-static const struct system_layout {
-	const char *lib; /* what $LIB means */
-	const char *default_path;
-} layouts[] = {
-	{ "lib/" PLATFORM "-linux-gnu", "/$LIB:/usr/$LIB:/lib:/usr/lib" },
-	{ "lib64", "/$LIB:/usr/$LIB" },
-	{ "lib", "/$LIB:/usr/$LIB" },
-};
 
 /* Variants for newer CPUs lie in these. Before glibc 2.37, also in the last four, which nest. */
 static const char *const variant_folders[] = {
@@ -36,12 +23,10 @@ static const char *const variant_folders[] = {
 struct loader {
 	struct catalog *catalog;
 	struct tree_entry *root, *current;
-	const struct system_layout *layout;
+	struct system_setup system;
 	const char *library_path;
-	struct buffer preloads; /* names that each end with a NUL */
-	struct ld_cache cache;	/* zero until it is needed */
-	json_t *offered;	/* an array of paths for each name */
-	json_t *plain_folders;	/* the set of the paths of those without any variant_folders */
+	json_t *offered;       /* an array of paths for each name */
+	json_t *plain_folders; /* the set of the paths of those without any variant_folders */
 	size_t lookups;
 };
 
@@ -59,56 +44,6 @@ static struct tree_entry *find(const struct loader *loader, struct tree_entry *f
 	return tree_find(catalog_tree(loader->catalog), loader->root, folder, path);
 }
 
-/* Like the loader, this does without a file that cannot be read. */
-static void read_system_file(const struct loader *loader, const char *path, struct buffer *out)
-{
-	const struct tree_entry *entry = find(loader, loader->root, path);
-	struct file_input file;
-	struct error ignored;
-
-	if (!entry || file_input_open(&file, entry->path, &ignored) < 0)
-		return;
-	span_load(span_of(&file.input), 0, file.input.size, path, out);
-	close(file.fd);
-}
-
-/* The C library lies in the system's $LIB. */
-static const struct system_layout *find_layout(const struct loader *loader)
-{
-	struct tree_entry *tops[] = { loader->root, find(loader, loader->root, "usr") };
-
-	array_foreach(layout, layouts)
-		array_foreach(top, tops) {
-			struct tree_entry *lib = find(loader, *top, layout->lib);
-
-			if (lib && !strcmp(lib->name, basename(layout->lib)) &&
-			    find(loader, lib, "libc.so.6"))
-				return layout;
-		}
-	return &layouts[ARRAY_SIZE(layouts) - 1];
-}
-
-static void add_preloads(struct loader *loader, const char *names, const char *separators)
-{
-	const char *name;
-	size_t len;
-
-	while (names && (name = text_next_word(&names, separators, &len))) {
-		buffer_add(&loader->preloads, name, len);
-		buffer_putc(&loader->preloads, '\0');
-	}
-}
-
-static void add_system_preloads(struct loader *loader)
-{
-	struct buffer text = { 0 };
-
-	read_system_file(loader, "etc/ld.so.preload", &text);
-	for (char *rest = buffer_text(&text), *line; (line = strsep(&rest, "\n"));)
-		add_preloads(loader, strsep(&line, "#"), " \t:");
-	buffer_free(&text);
-}
-
 struct loader *loader_new(struct catalog *catalog, struct tree_entry *root,
 			  struct tree_entry *current, const char *library_path, const char *preload)
 {
@@ -117,19 +52,16 @@ struct loader *loader_new(struct catalog *catalog, struct tree_entry *root,
 	loader->catalog = catalog;
 	loader->root = root;
 	loader->current = current;
-	loader->layout = find_layout(loader);
+	system_setup_init(&loader->system, catalog_tree(catalog), root, preload);
 	loader->library_path = library_path;
 	loader->offered = json_object();
 	loader->plain_folders = json_object();
-	add_preloads(loader, preload, " :");
-	add_system_preloads(loader);
 	return loader;
 }
 
 void loader_free(struct loader *loader)
 {
-	buffer_free(&loader->preloads);
-	ld_cache_free(&loader->cache);
+	system_setup_free(&loader->system);
 	json_decref(loader->offered);
 	json_decref(loader->plain_folders);
 	free(loader);
@@ -248,7 +180,7 @@ static bool expand(const struct loader *loader, const char *text, size_t len,
 		} else if ((rest = after_variable(text, "PLATFORM"))) {
 			buffer_puts(out, PLATFORM);
 		} else if ((rest = after_variable(text, "LIB"))) {
-			buffer_puts(out, loader->layout->lib);
+			buffer_puts(out, loader->system.lib);
 		} else {
 			buffer_putc(out, *text);
 			rest = text + 1;
@@ -310,23 +242,11 @@ static bool try_offered(struct library_search *search, const struct loaded *aske
 	return best->offered;
 }
 
-static const struct ld_cache *load_cache(struct loader *loader)
-{
-	struct buffer bytes = { 0 };
-
-	if (!loader->cache.libraries) {
-		read_system_file(loader, "etc/ld.so.cache", &bytes);
-		loader->cache = ld_cache_parse(buffer_text(&bytes), bytes.len);
-		buffer_free(&bytes);
-	}
-	return &loader->cache;
-}
-
 /* The loader takes one entry from the cache, and tries no other if that file is gone. */
 static bool try_cache(struct library_search *search)
 {
 	struct loader *loader = search->loader;
-	const struct ld_cache *cache = load_cache(loader);
+	const struct ld_cache *cache = system_setup_cache(&loader->system);
 	struct loaded variant = search->found;
 	const json_t *path;
 	size_t i;
@@ -349,7 +269,7 @@ static bool try_system(struct library_search *search, const struct loaded *asker
 
 	search->found.from_system = !loader->root->parent;
 	return !asker->file->dynamic.no_default_path &&
-	       (try_cache(search) || try_folders(search, loader->layout->default_path, ":", asker));
+	       (try_cache(search) || try_folders(search, loader->system.default_path, ":", asker));
 }
 
 static bool try_named_path(struct library_search *search, const struct loaded *asker)
@@ -408,7 +328,7 @@ static void load_name(struct loader *loader, const char *name, size_t needed_by,
 /* The loader does without one that it does not find. */
 static void load_preloads(struct loader *loader, json_t *names, struct buffer *list)
 {
-	strings_foreach(name, loader->preloads) {
+	strings_foreach(name, loader->system.preloads) {
 		load_name(loader, name, 0, names, list);
 		if (!((const struct loaded *)(list->data + list->len))[-1].file) {
 			list->len -= sizeof(struct loaded);

@@ -197,12 +197,10 @@ void program_explain_empty(const struct program *program, struct buffer *out)
 	else if (file && file->problem)
 		buffer_puts(out, file->problem);
 	else if (file && file->debug_only)
-		buffer_puts(out, "no GPU code: this file has only debug information; name the "
-				 "program or library that it belongs to");
+		buffer_puts(out, DEBUG_ONLY_TEXT);
 	else if (file && file->dynamic.needed.len)
 		buffer_puts(out, "no GPU code for ROCm in it or in the libraries that it is linked "
-				 "to; if it "
-				 "opens others while it runs, check their folder");
+				 "to; if it opens others while it runs, check their folder");
 	else
 		buffer_puts(out, "no GPU code for ROCm");
 }

@@ -7,7 +7,7 @@
 #include <limits.h>
 #include <sys/param.h>
 
-struct member {
+struct archive_member {
 	struct span span;
 	char name[NAME_MAX + 1];
 };
@@ -20,7 +20,7 @@ static char *field_text(const char *field, size_t size, char *out)
 	return text_trim(out);
 }
 
-static int read_long_name(struct member *member, struct span long_names)
+static int read_long_name(struct archive_member *member, struct span long_names)
 {
 	const char *gnu = text_after(member->name, "/"), *bsd = text_after(member->name, "#1/");
 	uint64_t number;
@@ -39,7 +39,7 @@ static int read_long_name(struct member *member, struct span long_names)
 }
 
 /* Reads the member at the start of @rest, and moves past it. */
-static int next_member(struct span *rest, struct member *member)
+static int next_member(struct span *rest, struct archive_member *member)
 {
 	struct ar_hdr header;
 	char digits[sizeof(header.ar_size) + 1];
@@ -58,7 +58,8 @@ static int next_member(struct span *rest, struct member *member)
 	return r;
 }
 
-static int walk_member(struct walk *walk, struct member *member, struct span long_names)
+static int walk_member(struct binary_walk *walk, struct archive_member *member,
+		       struct span long_names)
 {
 	int r = read_long_name(member, long_names);
 	size_t len = strlen(member->name);
@@ -76,13 +77,13 @@ static int walk_member(struct walk *walk, struct member *member, struct span lon
 	return r;
 }
 
-int walk_archive(struct walk *walk, struct span span)
+int walk_archive(struct binary_walk *walk, struct span span)
 {
 	struct span rest = span_after(span, SARMAG), long_names = span_after(span, span.size);
 	int r = 0;
 
 	while (r == 0 && rest.size) {
-		struct member member = { 0 };
+		struct archive_member member = { 0 };
 
 		r = next_member(&rest, &member);
 		if (r == 0 && !strcmp(member.name, "//"))

@@ -37,8 +37,7 @@ int binary_unsupported(struct binary *binary, const char *format, ...)
 const char *no_code_text(const struct binary *binary)
 {
 	if (binary->debug_only)
-		return "no GPU code: this file has only debug information; name the program or "
-		       "library that it belongs to";
+		return DEBUG_ONLY_TEXT;
 	return binary->dynamic ? "no GPU code of its own" : "no GPU code";
 }
 
@@ -59,7 +58,7 @@ int bundle_verify(const struct binary *binary, const struct bundle *bundle)
 
 static int walk_input(struct binary *binary, const struct input *input, uint64_t unpacked_eagerly)
 {
-	struct walk walk = { .binary = binary, .unpacked_eagerly_left = unpacked_eagerly };
+	struct binary_walk walk = { .binary = binary, .unpacked_eagerly_left = unpacked_eagerly };
 	int r;
 
 	binary->input = input_copy(input, &binary->err);

@@ -81,11 +81,6 @@ struct kpack_reference {
 
 #define KPACK_TARGET "@GFXARCH@"
 
-#define kpack_paths_foreach(path, reference)                                                       \
-	for (const char *path = (reference)->paths.data;                                           \
-	     path && path < (reference)->paths.data + (reference)->paths.len;                      \
-	     path += strlen(path) + 1)
-
 /* Adds @path to @out, with @target in place of KPACK_TARGET. */
 void kpack_expand_path(const char *path, const char *target, struct buffer *out);
 
@@ -114,8 +109,7 @@ int binary_open(struct binary *binary, const char *path);
 int binary_open_bytes(struct binary *binary, const void *bytes, size_t len);
 void binary_close(struct binary *binary);
 
-/* The same through a copy of a file's or memory's @input, but it unpacks no more than the labels.
- */
+/* The same through a copy of a file's or memory's @input. It unpacks only the labels. */
 int binary_open_input(struct binary *binary, const struct input *input);
 
 /* Adds the code that the file at @path keeps in kpack archives, from all that are there. */
@@ -138,6 +132,9 @@ int binary_unsupported(struct binary *binary, const char *format, ...) PRINTF(2)
 
 /* What to say about a file in which no GPU code was found. */
 const char *no_code_text(const struct binary *binary);
+#define DEBUG_ONLY_TEXT                                                                            \
+	"no GPU code: this file has only debug information; name the program or library that it "  \
+	"belongs to"
 
 /* The compressed stream that holds @object, or NULL. */
 struct packed_input *object_stream(const struct binary *binary, const struct code_object *object);

@@ -32,7 +32,7 @@ struct table_reader {
 	uint64_t position, end, payload_bytes;
 };
 
-static int read_entry(struct walk *walk, struct span span, struct table_reader *table)
+static int read_entry(struct binary_walk *walk, struct span span, struct table_reader *table)
 {
 	static const char what[] = "a bundle's table";
 	struct entry_header entry;
@@ -58,7 +58,7 @@ static int read_entry(struct walk *walk, struct span span, struct table_reader *
 }
 
 /* Adds the entries to the current bundle. A bundle states no size, so *size is worked out. */
-static int read_table(struct walk *walk, struct span span, uint64_t *size)
+static int read_table(struct binary_walk *walk, struct span span, uint64_t *size)
 {
 	struct bundle_header header;
 	struct table_reader table = { .position = sizeof(header) };
@@ -79,7 +79,7 @@ static int read_table(struct walk *walk, struct span span, uint64_t *size)
 	return r;
 }
 
-static int read_plain(struct walk *walk, struct span span, uint64_t *size)
+static int read_plain(struct binary_walk *walk, struct span span, uint64_t *size)
 {
 	int r;
 
@@ -95,8 +95,8 @@ static uint64_t header_size(const struct packed_header *header)
 	return sizes[header->version];
 }
 
-static int open_packed(struct walk *walk, struct span span, const struct packed_header *header,
-		       struct packed_input **out)
+static int open_packed(struct binary_walk *walk, struct span span,
+		       const struct packed_header *header, struct packed_input **out)
 {
 	const uint64_t totals[] = { [1] = span.size, header->narrow[0], header->wide[0] };
 	const uint64_t sizes[] = { [1] = header->narrow[0], header->narrow[1], header->wide[1] };
@@ -111,7 +111,7 @@ static int open_packed(struct walk *walk, struct span span, const struct packed_
 }
 
 /* The labels are at the front, but reaching the code objects means unpacking nearly all of it. */
-static int read_packed_entries(struct walk *walk, const struct bundle *bundle)
+static int read_packed_entries(struct binary_walk *walk, const struct bundle *bundle)
 {
 	struct span unpacked = span_of(&bundle->packed->input);
 	uint64_t size;
@@ -124,7 +124,7 @@ static int read_packed_entries(struct walk *walk, const struct bundle *bundle)
 	return r < 0 ? r : bundle_verify(walk->binary, bundle);
 }
 
-static int read_packed(struct walk *walk, struct span span, uint64_t *size)
+static int read_packed(struct binary_walk *walk, struct span span, uint64_t *size)
 {
 	struct packed_header header;
 	struct bundle *bundle;
@@ -150,7 +150,7 @@ static int read_packed(struct walk *walk, struct span span, uint64_t *size)
 	return r;
 }
 
-static int read_bundle(struct walk *walk, struct span span, uint64_t *size)
+static int read_bundle(struct binary_walk *walk, struct span span, uint64_t *size)
 {
 	char magic[sizeof(MAGIC_BUNDLE)];
 	int r = span_peek(span, magic, sizeof(magic));
@@ -165,7 +165,7 @@ static int read_bundle(struct walk *walk, struct span span, uint64_t *size)
 }
 
 /* Each bundle leads to the next. A search for magics would find them in device data too. */
-int walk_bundles(struct walk *walk, struct span span)
+int walk_bundles(struct binary_walk *walk, struct span span)
 {
 	int r = span_skip_zeros(&span);
 

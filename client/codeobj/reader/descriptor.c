@@ -120,8 +120,7 @@ static int visit_symbols(const struct elf *elf, const struct kernel_visitor *vis
 	return r;
 }
 
-/* This reads a copy in memory, because symbols lead back and forth and the input may be a stream.
- */
+/* This reads a copy in memory, since symbols lead back and forth and the input may be a stream. */
 int descriptors_visit(const struct code_object *object, const struct kernel_visitor *visitor)
 {
 	struct buffer copy = { 0 };

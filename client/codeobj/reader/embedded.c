@@ -46,7 +46,7 @@ static int measure(struct span span, uint64_t *size)
 	return r == -EBADMSG ? 0 : r;
 }
 
-int walk_embedded(struct walk *walk, struct span span)
+int walk_embedded(struct binary_walk *walk, struct span span)
 {
 	int r = skip_to_magic(&span);
 

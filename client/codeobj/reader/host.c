@@ -8,16 +8,16 @@
 #define MAGIC_KPACK_RECORD "HIPK"
 #define REGISTRATION_BYTES 24
 
-struct host {
-	struct walk *walk;
+struct host_elf {
+	struct binary_walk *walk;
 	struct elf elf;
 	struct buffer names;
 };
 
 /* Does its work on the sections that it recognises, and returns 0 for the others. */
-typedef int section_reader(struct host *host, const Elf64_Shdr *section, const char *name);
+typedef int section_reader(struct host_elf *host, const Elf64_Shdr *section, const char *name);
 
-static int each_section(struct host *host, section_reader *reader)
+static int each_section(struct host_elf *host, section_reader *reader)
 {
 	records_foreach(Elf64_Shdr, section, host->elf.sections) {
 		const char *name = elf_string(&host->names, section->sh_name);
@@ -30,7 +30,7 @@ static int each_section(struct host *host, section_reader *reader)
 	return 0;
 }
 
-static int read_kpack_reference(struct host *host, const Elf64_Shdr *section, const char *name)
+static int read_kpack_reference(struct host_elf *host, const Elf64_Shdr *section, const char *name)
 {
 	struct binary *binary = host->walk->binary;
 
@@ -46,7 +46,7 @@ static int read_kpack_reference(struct host *host, const Elf64_Shdr *section, co
 }
 
 /* There is a record for each bundle, which tells whether that is in a kpack archive. */
-static int read_registration(struct host *host, struct span span)
+static int read_registration(struct host_elf *host, struct span span)
 {
 	struct binary *binary = host->walk->binary;
 	char magic[sizeof(MAGIC_KPACK_RECORD)];
@@ -74,7 +74,7 @@ static bool is_offloading(const Elf64_Shdr *section, const char *name)
 	return section->sh_type == SHT_LLVM_OFFLOADING || text_after(name, ".llvm.offloading");
 }
 
-static int read_containers(struct host *host, const Elf64_Shdr *section, const char *name)
+static int read_containers(struct host_elf *host, const Elf64_Shdr *section, const char *name)
 {
 	struct span span = elf_section_span(&host->elf, section);
 	struct binary *binary = host->walk->binary;
@@ -90,7 +90,7 @@ static int read_containers(struct host *host, const Elf64_Shdr *section, const c
 	return (is_fat_binary(name) ? walk_bundles : walk_offload_binaries)(host->walk, span);
 }
 
-static int read_bundle_section(struct host *host, const Elf64_Shdr *section, const char *name)
+static int read_bundle_section(struct host_elf *host, const Elf64_Shdr *section, const char *name)
 {
 	const char *entry_id = text_after(name, MAGIC_BUNDLE);
 
@@ -102,7 +102,7 @@ static int read_bundle_section(struct host *host, const Elf64_Shdr *section, con
 	return walk_add_entry(host->walk, elf_section_span(&host->elf, section), entry_id, 0);
 }
 
-static int read_data(struct host *host, const Elf64_Shdr *section, const char *name)
+static int read_data(struct host_elf *host, const Elf64_Shdr *section, const char *name)
 {
 	if (section->sh_type != SHT_PROGBITS ||
 	    (section->sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) != SHF_ALLOC || is_fat_binary(name) ||
@@ -111,7 +111,8 @@ static int read_data(struct host *host, const Elf64_Shdr *section, const char *n
 	return walk_embedded(host->walk, elf_section_span(&host->elf, section));
 }
 
-static int report_unsupported(struct host *host, UNUSED const Elf64_Shdr *section, const char *name)
+static int report_unsupported(struct host_elf *host, UNUSED const Elf64_Shdr *section,
+			      const char *name)
 {
 	if (text_after(name, ".gnu.offload_lto_"))
 		binary_unsupported(host->walk->binary,
@@ -124,7 +125,7 @@ static int report_unsupported(struct host *host, UNUSED const Elf64_Shdr *sectio
 	return 0;
 }
 
-static int collect_bundle(struct host *host, enum container container, section_reader *reader)
+static int collect_bundle(struct host_elf *host, enum container container, section_reader *reader)
 {
 	int r;
 
@@ -133,7 +134,7 @@ static int collect_bundle(struct host *host, enum container container, section_r
 	return r < 0 ? r : walk_identify(host->walk);
 }
 
-static int read_sections(struct host *host)
+static int read_sections(struct host_elf *host)
 {
 	const struct binary *binary = host->walk->binary;
 	size_t known = binary->object_count;
@@ -159,7 +160,7 @@ static int read_sections(struct host *host)
 }
 
 /* Uncompressed code can still be found, but not how it was bundled. */
-static int read_without_sections(struct host *host)
+static int read_without_sections(struct host_elf *host)
 {
 	int r;
 
@@ -170,9 +171,9 @@ static int read_without_sections(struct host *host)
 	return r < 0 ? r : walk_identify(host->walk);
 }
 
-int walk_host_elf(struct walk *walk, struct span span, const Elf64_Ehdr *header)
+int walk_host_elf(struct binary_walk *walk, struct span span, const Elf64_Ehdr *header)
 {
-	struct host host = { .walk = walk };
+	struct host_elf host = { .walk = walk };
 	int r = elf_open(&host.elf, span, header);
 
 	walk->in_program = true;

@@ -28,6 +28,11 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are read stra
 	for (const type *item = (const type *)(buffer).data;                                       \
 	     item && (const char *)item < (buffer).data + (buffer).len; item++)
 
+/* Walks a buffer of strings that each end with a NUL. */
+#define strings_foreach(item, buffer)                                                              \
+	for (const char *item = (buffer).data; (item) && (item) < (buffer).data + (buffer).len;    \
+	     (item) += strlen(item) + 1)
+
 struct input {
 	int (*read)(struct input *input, uint64_t offset, void *out, size_t len);
 	uint64_t size;

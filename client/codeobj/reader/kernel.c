@@ -41,7 +41,7 @@ const struct property argument_properties[] = {
 	{ .key = NULL },
 };
 
-struct reader {
+struct kernel_parser {
 	const struct kernel_visitor *visitor;
 	struct msgpack pack;
 	bool yaml;
@@ -69,13 +69,13 @@ void properties_clear(const struct property *properties, void *record)
 	}
 }
 
-static const struct property *find_property(const struct reader *reader,
+static const struct property *find_property(const struct kernel_parser *parser,
 					    const struct property *properties,
 					    const struct token *key)
 {
 	for (const struct property *property = properties; property->msgpack_key.len; property++) {
 		const struct slice *name =
-			reader->yaml ? &property->yaml_key : &property->msgpack_key;
+			parser->yaml ? &property->yaml_key : &property->msgpack_key;
 
 		if (name->len == key->count && key->type == TOKEN_STRING &&
 		    !memcmp(name->bytes, key->bytes, name->len))
@@ -102,85 +102,85 @@ static bool read_triple(struct msgpack *pack, const struct token *value, uint64_
 	return true;
 }
 
-static bool read_property(struct reader *reader, const struct property *property,
+static bool read_property(struct kernel_parser *parser, const struct property *property,
 			  const struct token *value, void *record)
 {
 	void *member;
 
 	if (!property || value->type == TOKEN_NIL)
-		return msgpack_skip(&reader->pack, value);
+		return msgpack_skip(&parser->pack, value);
 	member = (char *)record + property->offset;
 	switch (property->type) {
 	case PROPERTY_TEXT:
 		if (value->type == TOKEN_STRING)
 			*(struct slice *)member = (struct slice){ value->bytes, value->count };
-		return msgpack_skip(&reader->pack, value);
+		return msgpack_skip(&parser->pack, value);
 	case PROPERTY_FLAG:
 		*(uint64_t *)member = value->number != 0;
 		return value->type == TOKEN_BOOLEAN || value->type == TOKEN_UNSIGNED;
 	case PROPERTY_TRIPLE:
-		return read_triple(&reader->pack, value, member);
+		return read_triple(&parser->pack, value, member);
 	default:
 		return read_number(value, member);
 	}
 }
 
-static bool read_record(struct reader *reader, const struct token *map,
+static bool read_record(struct kernel_parser *parser, const struct token *map,
 			const struct property *properties, void *record)
 {
 	struct token key, value;
 
 	for (uint64_t i = 0; map->type == TOKEN_MAP && i < map->count; i++)
-		if (!msgpack_next_pair(&reader->pack, &key, &value) ||
-		    !read_property(reader, find_property(reader, properties, &key), &value, record))
+		if (!msgpack_next_pair(&parser->pack, &key, &value) ||
+		    !read_property(parser, find_property(parser, properties, &key), &value, record))
 			return false;
 	return map->type == TOKEN_MAP;
 }
 
-static bool read_args(struct reader *reader, const struct token *list)
+static bool read_args(struct kernel_parser *parser, const struct token *list)
 {
 	if (list->type != TOKEN_ARRAY || list->count > KERNEL_ARGS_MAX)
 		return false;
-	if (!reader->visitor->wants_args)
-		return msgpack_skip(&reader->pack, list);
-	reader->args.len = 0;
+	if (!parser->visitor->wants_args)
+		return msgpack_skip(&parser->pack, list);
+	parser->args.len = 0;
 	for (uint64_t i = 0; i < list->count; i++) {
 		struct argument argument;
 		struct token map;
 
 		properties_clear(argument_properties, &argument);
-		if (!msgpack_next(&reader->pack, &map) ||
-		    !read_record(reader, &map, argument_properties, &argument))
+		if (!msgpack_next(&parser->pack, &map) ||
+		    !read_record(parser, &map, argument_properties, &argument))
 			return false;
-		buffer_add(&reader->args, &argument, sizeof(argument));
+		buffer_add(&parser->args, &argument, sizeof(argument));
 	}
 	return true;
 }
 
 /* v2 leaves out what has its default value. */
-static bool read_v2_properties(struct reader *reader, const struct token *map)
+static bool read_v2_properties(struct kernel_parser *parser, const struct token *map)
 {
-	struct kernel *kernel = &reader->kernel;
+	struct kernel *kernel = &parser->kernel;
 
 	kernel->vgprs = kernel->sgprs = kernel->vgpr_spills = kernel->sgpr_spills = 0;
 	kernel->dynamic_stack = false;
-	return read_record(reader, map, kernel_properties, kernel);
+	return read_record(parser, map, kernel_properties, kernel);
 }
 
-static bool read_kernel_pair(struct reader *reader)
+static bool read_kernel_pair(struct kernel_parser *parser)
 {
 	struct token key, value;
 
-	if (!msgpack_next_pair(&reader->pack, &key, &value))
+	if (!msgpack_next_pair(&parser->pack, &key, &value))
 		return false;
-	if (reader->yaml ? token_is(&key, "Args") : token_is(&key, ".args"))
-		return read_args(reader, &value);
-	if (reader->yaml && token_is(&key, "CodeProps"))
-		return read_v2_properties(reader, &value);
-	if (reader->yaml && token_is(&key, "Attrs"))
-		return read_record(reader, &value, kernel_properties, &reader->kernel);
-	return read_property(reader, find_property(reader, kernel_properties, &key), &value,
-			     &reader->kernel);
+	if (parser->yaml ? token_is(&key, "Args") : token_is(&key, ".args"))
+		return read_args(parser, &value);
+	if (parser->yaml && token_is(&key, "CodeProps"))
+		return read_v2_properties(parser, &value);
+	if (parser->yaml && token_is(&key, "Attrs"))
+		return read_record(parser, &value, kernel_properties, &parser->kernel);
+	return read_property(parser, find_property(parser, kernel_properties, &key), &value,
+			     &parser->kernel);
 }
 
 /* HiddenGlobalOffsetX becomes hidden_global_offset_x. @out has room, so it does not move. */
@@ -201,18 +201,18 @@ static void to_snake_case(struct slice *word, struct buffer *out)
 }
 
 /* v2 gives alignments in place of offsets. */
-static void convert_v2_args(struct reader *reader, struct argument *args, size_t count)
+static void convert_v2_args(struct kernel_parser *parser, struct argument *args, size_t count)
 {
 	uint64_t end = 0;
 	size_t letters = 0;
 
 	for (size_t i = 0; i < count; i++)
 		letters += args[i].kind.len + args[i].address_space.len;
-	reader->spellings.len = 0;
-	buffer_reserve(&reader->spellings, letters * 2);
+	parser->spellings.len = 0;
+	buffer_reserve(&parser->spellings, letters * 2);
 	for (struct argument *arg = args; arg < args + count; arg++) {
-		to_snake_case(&arg->kind, &reader->spellings);
-		to_snake_case(&arg->address_space, &reader->spellings);
+		to_snake_case(&arg->kind, &parser->spellings);
+		to_snake_case(&arg->address_space, &parser->spellings);
 		if (end != NOT_GIVEN && arg->align && arg->align != NOT_GIVEN)
 			arg->offset = roundup(end, arg->align);
 		end = arg->offset == NOT_GIVEN || arg->size == NOT_GIVEN ? NOT_GIVEN
@@ -220,43 +220,43 @@ static void convert_v2_args(struct reader *reader, struct argument *args, size_t
 	}
 }
 
-static bool read_kernel(struct reader *reader)
+static bool read_kernel(struct kernel_parser *parser)
 {
-	struct kernel *kernel = &reader->kernel;
+	struct kernel *kernel = &parser->kernel;
 	struct token map;
 
-	if (!msgpack_next(&reader->pack, &map) || map.type != TOKEN_MAP)
+	if (!msgpack_next(&parser->pack, &map) || map.type != TOKEN_MAP)
 		return false;
 	properties_clear(kernel_properties, kernel);
-	reader->args.len = 0;
+	parser->args.len = 0;
 	for (uint64_t i = 0; i < map.count; i++)
-		if (!read_kernel_pair(reader))
+		if (!read_kernel_pair(parser))
 			return false;
 	if (!kernel->name.bytes)
 		kernel->name = kernel->symbol;
-	if (reader->visitor->wants_args) {
-		struct argument *args = (struct argument *)buffer_text(&reader->args);
+	if (parser->visitor->wants_args) {
+		struct argument *args = (struct argument *)buffer_text(&parser->args);
 
 		kernel->args = args;
-		kernel->arg_count = reader->args.len / sizeof(*args);
-		if (reader->yaml)
-			convert_v2_args(reader, args, kernel->arg_count);
+		kernel->arg_count = parser->args.len / sizeof(*args);
+		if (parser->yaml)
+			convert_v2_args(parser, args, kernel->arg_count);
 	}
-	reader->visitor->on_kernel(kernel, reader->visitor->context);
+	parser->visitor->on_kernel(kernel, parser->visitor->context);
 	return true;
 }
 
-static bool read_top_pair(struct reader *reader)
+static bool read_top_pair(struct kernel_parser *parser)
 {
 	struct token key, value;
 
-	if (!msgpack_next_pair(&reader->pack, &key, &value))
+	if (!msgpack_next_pair(&parser->pack, &key, &value))
 		return false;
-	reader->yaml = token_is(&key, "Kernels");
-	if (!reader->yaml && !token_is(&key, "amdhsa.kernels"))
-		return msgpack_skip(&reader->pack, &value);
+	parser->yaml = token_is(&key, "Kernels");
+	if (!parser->yaml && !token_is(&key, "amdhsa.kernels"))
+		return msgpack_skip(&parser->pack, &value);
 	for (uint64_t i = 0; value.type == TOKEN_ARRAY && i < value.count; i++)
-		if (!read_kernel(reader))
+		if (!read_kernel(parser))
 			return false;
 	return value.type == TOKEN_ARRAY;
 }
@@ -264,7 +264,7 @@ static bool read_top_pair(struct reader *reader)
 int kernels_visit(const struct metadata *metadata, const struct kernel_visitor *visitor)
 {
 	const struct code_object *object = metadata->object;
-	struct reader reader = { .visitor = visitor };
+	struct kernel_parser parser = { .visitor = visitor };
 	struct token map;
 	bool ok = true;
 
@@ -274,12 +274,12 @@ int kernels_visit(const struct metadata *metadata, const struct kernel_visitor *
 		return object_prefix_error(metadata->binary, object,
 					   descriptors_visit(object, visitor));
 	records_foreach(struct msgpack, document, metadata->documents) {
-		reader.pack = *document;
-		ok = ok && msgpack_next(&reader.pack, &map) && map.type == TOKEN_MAP;
+		parser.pack = *document;
+		ok = ok && msgpack_next(&parser.pack, &map) && map.type == TOKEN_MAP;
 		for (uint64_t i = 0; ok && i < map.count; i++)
-			ok = read_top_pair(&reader);
+			ok = read_top_pair(&parser);
 	}
-	buffer_free(&reader.args);
-	buffer_free(&reader.spellings);
+	buffer_free(&parser.args);
+	buffer_free(&parser.spellings);
 	return ok ? 0 : metadata_malformed(metadata);
 }

@@ -14,7 +14,7 @@ struct kpack_header {
 	uint64_t table_offset;
 };
 
-struct archive {
+struct kpack_parser {
 	struct span span;
 	const char *library; /* NULL for all */
 	bool packed;
@@ -22,7 +22,7 @@ struct archive {
 	struct buffer *entries;
 };
 
-static int malformed(const struct archive *archive)
+static int malformed(const struct kpack_parser *archive)
 {
 	return span_corrupt(archive->span, "the table of the kpack archive is malformed");
 }
@@ -38,7 +38,7 @@ static bool find_number(struct msgpack map, const char *key, uint64_t *out)
 	return true;
 }
 
-static int find_span(const struct archive *archive, struct msgpack map, const char *offset_key,
+static int find_span(const struct kpack_parser *archive, struct msgpack map, const char *offset_key,
 		     const char *size_key, struct span *out)
 {
 	uint64_t offset, size;
@@ -55,7 +55,7 @@ static bool skip_value(struct msgpack *pack)
 	return msgpack_next(pack, &value) && msgpack_skip(pack, &value);
 }
 
-static int add_payload(struct archive *archive, struct span payload)
+static int add_payload(struct kpack_parser *archive, struct span payload)
 {
 	if (archive->payloads.len == BINARY_OBJECTS_MAX * sizeof(payload))
 		return too_many_objects(payload);
@@ -63,7 +63,7 @@ static int add_payload(struct archive *archive, struct span payload)
 	return 0;
 }
 
-static int find_plain_payloads(struct archive *archive, struct msgpack table)
+static int find_plain_payloads(struct kpack_parser *archive, struct msgpack table)
 {
 	struct token list;
 	struct span payload;
@@ -80,7 +80,7 @@ static int find_plain_payloads(struct archive *archive, struct msgpack table)
 }
 
 /* A count, and then each zstd frame after its length. */
-static int find_packed_payloads(struct archive *archive, struct msgpack table)
+static int find_packed_payloads(struct kpack_parser *archive, struct msgpack table)
 {
 	static const char what[] = "a frame of a kpack archive";
 	struct span frames = { 0 }, frame;
@@ -105,7 +105,7 @@ static bool read_key(struct msgpack *pack, size_t longest, struct token *key)
 	return msgpack_next(pack, key) && key->type == TOKEN_STRING && key->count <= longest;
 }
 
-static int read_entry(struct archive *archive, struct msgpack *pack, const struct token *name)
+static int read_entry(struct kpack_parser *archive, struct msgpack *pack, const struct token *name)
 {
 	struct kpack_entry entry = { .packed = archive->packed,
 				     .position = archive->entries->len / sizeof(entry) };
@@ -131,7 +131,7 @@ static int read_entry(struct archive *archive, struct msgpack *pack, const struc
 	return 0;
 }
 
-static bool is_wanted(const struct archive *archive, const struct token *name)
+static bool is_wanted(const struct kpack_parser *archive, const struct token *name)
 {
 	size_t len = archive->library ? strlen(archive->library) : 0;
 
@@ -139,7 +139,7 @@ static bool is_wanted(const struct archive *archive, const struct token *name)
 				     !memcmp(name->bytes, archive->library, len));
 }
 
-static int read_bundle(struct archive *archive, struct msgpack *pack)
+static int read_bundle(struct kpack_parser *archive, struct msgpack *pack)
 {
 	struct token name, targets;
 	int r = 0;
@@ -154,7 +154,7 @@ static int read_bundle(struct archive *archive, struct msgpack *pack)
 	return r;
 }
 
-static int read_table(struct binary *binary, struct archive *archive, struct msgpack table)
+static int read_table(struct binary *binary, struct kpack_parser *archive, struct msgpack table)
 {
 	struct msgpack at_scheme = table, at_bundles = table;
 	struct token scheme, bundles;
@@ -176,7 +176,7 @@ static int read_table(struct binary *binary, struct archive *archive, struct msg
 int kpack_read_table(struct binary *binary, struct span span, const char *library,
 		     struct buffer *entries)
 {
-	struct archive archive = { .span = span, .library = library, .entries = entries };
+	struct kpack_parser archive = { .span = span, .library = library, .entries = entries };
 	struct kpack_header header;
 	struct buffer table = { 0 };
 	int r = span_read(span, 0, &header, sizeof(header), "the header of a kpack archive");

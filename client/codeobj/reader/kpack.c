@@ -21,7 +21,7 @@ static int compare_entries(const void *a, const void *b)
 	return order ? order : (x->position > y->position) - (x->position < y->position);
 }
 
-static int add_entry(struct walk *walk, const struct kpack_entry *entry)
+static int add_entry(struct binary_walk *walk, const struct kpack_entry *entry)
 {
 	struct code_object *object;
 	struct error ignored;
@@ -43,7 +43,8 @@ static int add_entry(struct walk *walk, const struct kpack_entry *entry)
 	return r < 0 ? r : packed_input_verify(object->packed);
 }
 
-int kpack_add_entries(struct walk *walk, struct buffer *entries, int code)
+/* Adds @entries to the binary, if @code is 0, and frees them. Returns the first failure. */
+static int add_entries(struct binary_walk *walk, struct buffer *entries, int code)
 {
 	struct kpack_entry *list = (struct kpack_entry *)buffer_text(entries);
 	size_t count = entries->len / sizeof(*list);
@@ -64,13 +65,12 @@ int kpack_add_entries(struct walk *walk, struct buffer *entries, int code)
 	return code;
 }
 
-int walk_kpack(struct walk *walk, struct span span)
+int walk_kpack(struct binary_walk *walk, struct span span)
 {
 	struct buffer entries = { 0 };
 
 	walk->binary->is_kpack = true;
-	return kpack_add_entries(walk, &entries,
-				 kpack_read_table(walk->binary, span, NULL, &entries));
+	return add_entries(walk, &entries, kpack_read_table(walk->binary, span, NULL, &entries));
 }
 
 static bool is_path(const struct token *token)
@@ -107,7 +107,7 @@ int kpack_read_reference(struct binary *binary, struct span span)
 		r = span_corrupt(span, "the list of kpack archives is malformed");
 	buffer_free(&bytes);
 	binary->uses_kpack = r == 0;
-	kpack_paths_foreach(path, &binary->kpack)
+	strings_foreach(path, binary->kpack.paths)
 		if (r == 0 && strstr(path, ".kpm"))
 			binary_unsupported(binary, "it names its kpack archives in a manifest");
 	return r;
@@ -146,7 +146,7 @@ static void find_archives(const char *folder, const char *path, int flags, glob_
 	buffer_free(&pattern);
 }
 
-static int read_archive(struct walk *walk, const char *path, struct buffer *entries)
+static int read_archive(struct binary_walk *walk, const char *path, struct buffer *entries)
 {
 	struct binary *binary = walk->binary;
 	struct archive_file archive = { xmalloc(sizeof(*archive.file)) };
@@ -167,7 +167,7 @@ static int report_none_found(struct binary *binary)
 {
 	struct buffer paths = { 0 };
 
-	kpack_paths_foreach(path, &binary->kpack) {
+	strings_foreach(path, binary->kpack.paths) {
 		buffer_separate(&paths, ", ");
 		text_add_utf8(&paths, path, strlen(path));
 	}
@@ -180,7 +180,7 @@ static int report_none_found(struct binary *binary)
 
 int binary_follow_kpack(struct binary *binary, const char *path)
 {
-	struct walk walk = {
+	struct binary_walk walk = {
 		.binary = binary,
 		.in_program = true,
 		.unpacked_eagerly_left = UNPACKED_EAGERLY_MAX,
@@ -196,12 +196,12 @@ int binary_follow_kpack(struct binary *binary, const char *path)
 	if (!realpath(path, real_path))
 		return error_set(&binary->err, -EIO, "%s", strerror(errno));
 	folder = dirname(real_path);
-	kpack_paths_foreach(pattern, &binary->kpack)
+	strings_foreach(pattern, binary->kpack.paths)
 		find_archives(folder, pattern, found.gl_pathc ? GLOB_APPEND : 0, &found);
 	for (size_t i = 0; r == 0 && i < found.gl_pathc; i++)
 		r = read_archive(&walk, found.gl_pathv[i], &entries);
 	globfree(&found);
 	if (r == 0 && !entries.len && !*binary->unsupported.message)
 		r = report_none_found(binary);
-	return kpack_add_entries(&walk, &entries, r);
+	return add_entries(&walk, &entries, r);
 }

@@ -17,6 +17,3 @@ struct kpack_entry {
 /* Appends a struct kpack_entry to @entries for each code object, or only for @library's. */
 int kpack_read_table(struct binary *binary, struct span span, const char *library,
 		     struct buffer *entries);
-
-/* Adds @entries to the binary, if @code is 0, and frees them. Returns the first failure. */
-int kpack_add_entries(struct walk *walk, struct buffer *entries, int code);

@@ -89,7 +89,7 @@ bool metadata_target(const struct metadata *metadata, struct target *out)
 }
 
 /* The top level of the merged notes. Each member is JSON text, and a list's is left open. */
-struct member {
+struct json_member {
 	struct buffer text;
 	size_t key_len;
 	bool list;
@@ -97,12 +97,12 @@ struct member {
 
 static size_t member_count(const struct buffer *members)
 {
-	return members->len / sizeof(struct member);
+	return members->len / sizeof(struct json_member);
 }
 
-static struct member *find_member(struct buffer *members, const struct token *key)
+static struct json_member *find_member(struct buffer *members, const struct token *key)
 {
-	struct member fresh = { 0 }, *known = (struct member *)members->data;
+	struct json_member fresh = { 0 }, *known = (struct json_member *)members->data;
 
 	msgpack_add_json_key(key, &fresh.text);
 	buffer_putc(&fresh.text, ':');
@@ -115,7 +115,7 @@ static struct member *find_member(struct buffer *members, const struct token *ke
 		}
 	}
 	buffer_add(members, &fresh, sizeof(fresh));
-	return (struct member *)members->data + member_count(members) - 1;
+	return (struct json_member *)members->data + member_count(members) - 1;
 }
 
 static bool is_list_key(const struct token *key)
@@ -129,7 +129,7 @@ static bool is_list_key(const struct token *key)
 	return false;
 }
 
-static void open_list(struct member *member)
+static void open_list(struct json_member *member)
 {
 	if (member->text.len > member->key_len)
 		return;
@@ -141,7 +141,7 @@ static void open_list(struct member *member)
 static bool merge_pair(struct msgpack *pack, struct buffer *members)
 {
 	struct token key, value, element;
-	struct member *member;
+	struct json_member *member;
 
 	if (!msgpack_next_pair(pack, &key, &value))
 		return false;
@@ -186,7 +186,7 @@ static void merge_old_pal(const struct metadata *metadata, struct buffer *member
 	struct note note;
 
 	for (size_t position = 0; elf_next_note(&metadata->notes, &position, &note);) {
-		struct member *member;
+		struct json_member *member;
 
 		if (!note_is(&note, "AMD", NOTE_AMD_PAL))
 			continue;
@@ -209,7 +209,7 @@ int metadata_add_json(const struct metadata *metadata, struct buffer *out)
 			r = merge_document(metadata, *document, &members);
 	if (r == 0) {
 		buffer_putc(out, '{');
-		records_foreach(struct member, member, members) {
+		records_foreach(struct json_member, member, members) {
 			buffer_add_json_comma(out);
 			buffer_add(out, member->text.data, member->text.len);
 			buffer_puts(out, member->list ? "]" : "");
@@ -217,7 +217,7 @@ int metadata_add_json(const struct metadata *metadata, struct buffer *out)
 		buffer_putc(out, '}');
 	}
 	for (size_t i = 0; i < member_count(&members); i++)
-		buffer_free(&((struct member *)members.data)[i].text);
+		buffer_free(&((struct json_member *)members.data)[i].text);
 	buffer_free(&members);
 	return r;
 }

@@ -143,8 +143,7 @@ static int identify_elf(struct binary *binary, struct code_object *object, struc
 {
 	int r = elf_open(elf, object->span, &object->header);
 
-	/* The tables are at the end, and going back from there would restart a compressed stream.
-	 */
+	/* The tables are at the end, and going back from there restarts a compressed stream. */
 	if (r == 0 && !object_stream(binary, object)) {
 		r = elf_read_segments(elf);
 		if (r == 0)

@@ -81,7 +81,7 @@ static const char *producer_name(uint16_t producer)
 	return producer < ARRAY_SIZE(names) ? names[producer] : "unknown";
 }
 
-static int read_entry(struct walk *walk, struct span span, uint64_t offset, uint32_t version)
+static int read_entry(struct binary_walk *walk, struct span span, uint64_t offset, uint32_t version)
 {
 	struct description image = { 0 };
 	struct offload_entry entry;
@@ -107,7 +107,7 @@ static int read_entry(struct walk *walk, struct span span, uint64_t offset, uint
 	return r;
 }
 
-static int read_binary(struct walk *walk, struct span span, uint64_t *size)
+static int read_binary(struct binary_walk *walk, struct span span, uint64_t *size)
 {
 	struct offload_header header;
 	int r = span_read(span, 0, &header, sizeof(header), "an OffloadBinary header");
@@ -132,7 +132,7 @@ static int read_binary(struct walk *walk, struct span span, uint64_t *size)
 	return r;
 }
 
-int walk_offload_binaries(struct walk *walk, struct span span)
+int walk_offload_binaries(struct binary_walk *walk, struct span span)
 {
 	int r = span_skip_zeros(&span);
 

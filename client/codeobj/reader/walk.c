@@ -13,7 +13,7 @@ void bundle_free(struct bundle *bundle)
 	free(bundle->packed);
 }
 
-void walk_drop_empty_bundle(struct walk *walk)
+void walk_drop_empty_bundle(struct binary_walk *walk)
 {
 	struct binary *binary = walk->binary;
 
@@ -34,7 +34,7 @@ static void *make_room(void *array, size_t count, size_t *capacity, size_t item_
 	return xreallocarray(array, *capacity, item_size);
 }
 
-struct bundle *walk_add_bundle(struct walk *walk, enum container container)
+struct bundle *walk_add_bundle(struct binary_walk *walk, enum container container)
 {
 	struct binary *binary = walk->binary;
 
@@ -50,7 +50,7 @@ struct bundle *walk_add_bundle(struct walk *walk, enum container container)
 	return &binary->bundles[binary->bundle_count++];
 }
 
-int walk_add_object(struct walk *walk, struct span span, const char *entry_id,
+int walk_add_object(struct binary_walk *walk, struct span span, const char *entry_id,
 		    struct code_object **out)
 {
 	struct binary *binary = walk->binary;
@@ -67,7 +67,8 @@ int walk_add_object(struct walk *walk, struct span span, const char *entry_id,
 	return 0;
 }
 
-int walk_add_entry(struct walk *walk, struct span span, const char *entry_id, uint64_t entry_end)
+int walk_add_entry(struct binary_walk *walk, struct span span, const char *entry_id,
+		   uint64_t entry_end)
 {
 	struct target label = { 0 };
 	struct code_object *object;
@@ -86,7 +87,7 @@ int walk_add_entry(struct walk *walk, struct span span, const char *entry_id, ui
 	return 0;
 }
 
-int walk_open_stream(struct walk *walk, struct span span, enum packing packing,
+int walk_open_stream(struct binary_walk *walk, struct span span, enum packing packing,
 		     uint64_t unpacked_size, struct packed_input **out)
 {
 	if (unpacked_size > walk->unpacked_left)
@@ -101,7 +102,7 @@ int walk_open_stream(struct walk *walk, struct span span, enum packing packing,
 	return 0;
 }
 
-bool walk_unpacks_now(struct walk *walk, uint64_t unpacked_size)
+bool walk_unpacks_now(struct binary_walk *walk, uint64_t unpacked_size)
 {
 	if (unpacked_size > walk->unpacked_eagerly_left)
 		return false;
@@ -109,7 +110,7 @@ bool walk_unpacks_now(struct walk *walk, uint64_t unpacked_size)
 	return true;
 }
 
-int walk_identify(struct walk *walk)
+int walk_identify(struct binary_walk *walk)
 {
 	struct binary *binary = walk->binary;
 	int r = 0;
@@ -120,7 +121,7 @@ int walk_identify(struct walk *walk)
 	return r;
 }
 
-static int walk_bare_object(struct walk *walk, struct span span, const struct target *target)
+static int walk_bare_object(struct binary_walk *walk, struct span span, const struct target *target)
 {
 	struct code_object *object;
 	int r;
@@ -134,7 +135,7 @@ static int walk_bare_object(struct walk *walk, struct span span, const struct ta
 	return walk_identify(walk);
 }
 
-static int walk_bitcode(struct walk *walk, struct span span)
+static int walk_bitcode(struct binary_walk *walk, struct span span)
 {
 	struct target target = { 0 };
 	int r = bitcode_read_target(span, &target);
@@ -145,7 +146,7 @@ static int walk_bitcode(struct walk *walk, struct span span)
 	return r < 0 ? r : walk_bare_object(walk, span, &target);
 }
 
-static int walk_elf(struct walk *walk, struct span span, const Elf64_Ehdr *header)
+static int walk_elf(struct binary_walk *walk, struct span span, const Elf64_Ehdr *header)
 {
 	if (span.size > EI_DATA && !elf_is_64_bit_little_endian(header))
 		return binary_unsupported(walk->binary, "a 32-bit or big-endian ELF file");
@@ -174,7 +175,7 @@ static const char *name_unsupported(const char *start, size_t len)
 	return NULL;
 }
 
-int walk_file(struct walk *walk, struct span span)
+int walk_file(struct binary_walk *walk, struct span span)
 {
 	union {
 		char bytes[128];
@@ -212,7 +213,7 @@ int walk_file(struct walk *walk, struct span span)
 				   : "the file is empty");
 }
 
-void walk_allow(struct walk *walk, const struct input *input)
+void walk_allow(struct binary_walk *walk, const struct input *input)
 {
 	walk->unpacked_left += UNPACKED_FLOOR + MIN(input->size, MIB * MIB) * UNPACKED_RATIO_MAX;
 }

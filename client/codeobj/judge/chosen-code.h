@@ -8,7 +8,7 @@
 /* From this release HIP leaves the reading of bundles to comgr. */
 #define COMGR_RELEASE ROCM(6, 0)
 
-struct candidate {
+struct chosen_code {
 	const struct view *view;
 	const struct view_gpu *gpu;
 	const struct binary *binary;
@@ -25,28 +25,26 @@ struct finding {
 };
 
 /* Leaves a zeroed @out alone if it finds nothing wrong. */
-typedef void candidate_test(const struct candidate *candidate, struct finding *out);
+typedef void code_test(const struct chosen_code *chosen, struct finding *out);
 
 #define conclude(out, result, ...)                                                                 \
 	((out)->verdict = (result), buffer_printf(&(out)->reason, __VA_ARGS__))
 
 /* Runs all @tests, which end with NULL. The first with the worst verdict gives the reason. */
-void run_tests(candidate_test *const *tests, const struct candidate *candidate,
-	       struct finding *out);
+void run_tests(code_test *const *tests, const struct chosen_code *chosen, struct finding *out);
 
 /* Whether HIP gets the code object out of its bundle, and the runtime's loader takes it. */
-candidate_test test_load;
+code_test test_load;
 
 /* The part of that which is up to HIP. */
-candidate_test test_hip;
+code_test test_hip;
 
 /* Whether the GPU has what each kernel needs, which the loader does not look at. */
-candidate_test test_launch;
+code_test test_launch;
 
-/* The target that HIP takes a bundle's entry to be for. It is empty if HIP passes the entry over.
- */
+/* The target that HIP takes a bundle's entry to be for, or an empty one if it passes it over. */
 struct target hip_entry_target(unsigned int release, const struct bundle *bundle,
 			       const struct code_object *object);
 
 /* Sets the cures for code of a version that the HSA runtime or HIP refuses. */
-void cure_by_version(const struct candidate *candidate, struct cures *cures);
+void cure_by_version(const struct chosen_code *chosen, struct cures *cures);
