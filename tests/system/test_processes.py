@@ -204,7 +204,7 @@ def test_a_reused_pid_with_a_folder_of_its_own(lab):
 @pytest.mark.parametrize("seen_before", [True, False])
 def test_a_folder_that_outlives_its_pid_is_not_given_to_the_next_owner(lab, seen_before):
     daemon, processes = start(lab, "mi210", *SELDOM)
-    pid, newcomer = PID_MAX + 1, Task(uid=2, cgroup=slurm(2), started=later())
+    pid, newcomer = PID_MAX + 1, Task(uid=2, cgroup=slurm(2), started=later(), threads=9)
     processes.set_task(pid, Task(uid=1, cgroup=slurm(1)) if seen_before else newcomer)
     processes.open_kfd(pid, {0: GIB})
     if seen_before:
@@ -230,14 +230,15 @@ def test_a_pid_that_has_gone_to_a_thread(lab):
 def test_a_step_of_the_clock_ends_no_process(lab, step):
     node = lab.boot("mi210")
     processes = Processes(node)
-    threaded, plain = PID_MAX + 1, PID_MAX + 2
-    for pid, threads in (threaded, 2), (plain, 1):
-        processes.set_task(pid, Task(cgroup=slurm(1), threads=threads))
-        processes.open_kfd(pid, {0: GIB})
+    with open(node.root / "dev/kfd") as kfd:
+        own = lab.enter_context(subprocess.Popen(["sleep", "600"], stdin=kfd))
+    lab.callback(own.kill)
+    processes.adopt(own.pid, {0: GIB}, slurm(1))
+    other = processes.start({0: GIB}, slurm(2))  # whose descriptors cannot be seen
     node.set_clock_ahead(step)
     for commands in lab.start(node), Bare(node):
         found = {process["pid"]: process for process in commands.cli_json("ps")["processes"]}
-        assert found[threaded]["job"]["id"] == "1" and "ended" not in found[plain]
+        assert found[own.pid]["job"]["id"] == "1" and "ended" not in found[other]
 
 
 @pytest.mark.parametrize("file", ["status", "cgroup", "stat"])

@@ -27,12 +27,12 @@ static bool is_older_than_folder(const struct proc_task *task, int dir)
 /*
  * A folder stays for as long as any child holds the process's /dev/kfd, and its PID may be reused
  * meanwhile. A process that seems younger than the folder may be such a newcomer, but it looks the
- * same if the clock has been set forward since. The runtime starts a thread in hsa_init, so only a
- * process that has no second thread either is doubted.
+ * same if the clock has been set forward since. Unless it is seen to use the driver, which of the
+ * two it is cannot be told, and the owner stays unknown.
  */
-static bool may_have_reused_pid(const struct proc_task *task, int dir)
+static bool may_have_reused_pid(const struct proc_task *task, pid_t pid, int dir)
 {
-	return task->threads < 2 && !is_older_than_folder(task, dir);
+	return !is_older_than_folder(task, dir) && !task_has_kfd_open(pid);
 }
 
 /* As a job is torn down, less can be found out about it than was known before. */
@@ -56,7 +56,7 @@ int owner_update(struct owner *owner, pid_t pid, int dir)
 		r = -ESRCH;
 	if (r == -ESRCH)
 		owner->state = OWNER_ENDED;
-	if (r == 0 && task.uid != (uid_t)-1 && (known || !may_have_reused_pid(&task, dir))) {
+	if (r == 0 && task.uid != (uid_t)-1 && (known || !may_have_reused_pid(&task, pid, dir))) {
 		keep_job(&task, &owner->task.job);
 		*owner = (struct owner){ OWNER_KNOWN, task };
 	}

@@ -99,9 +99,8 @@ static int parse_stat(const char *text, struct proc_task *task)
 	}
 	task->exiting = strtoul(fields[FLAGS], NULL, 10) & PF_EXITING;
 	task->start_ticks = strtoull(fields[START], NULL, 10);
-	task->threads = strtol(fields[THREADS], NULL, 10);
 	/* The first thread is a zombie from when it exits, while the others may run on. */
-	return strchr("ZX", *fields[STATE]) && task->threads <= 1 ? -ESRCH : 0;
+	return strchr("ZX", *fields[STATE]) && strtol(fields[THREADS], NULL, 10) <= 1 ? -ESRCH : 0;
 }
 
 /* stat comes last, so that it tells whether the process had begun to exit during the others. */
@@ -147,6 +146,26 @@ bool task_is_as_old_as(const struct proc_task *task, int64_t age_us)
 
 	clock_gettime(CLOCK_BOOTTIME, &now);
 	return 1e6 * (double)now.tv_sec + (double)now.tv_nsec / 1e3 - start_us >= (double)age_us;
+}
+
+bool task_has_kfd_open(pid_t pid)
+{
+	char path[48];
+	unsigned int *fds;
+	bool found = false;
+	int count;
+
+	snprintf(path, sizeof(path), "/proc/%d/fd", (int)pid);
+	count = sysfs_list_numbers(AT_FDCWD, path, &fds);
+	for (int i = 0; i < count && !found; i++) {
+		char target[16] = "";
+
+		snprintf(path, sizeof(path), "/proc/%d/fd/%u", (int)pid, fds[i]);
+		found = readlink(path, target, sizeof(target) - 1) > 0 &&
+			!strcmp(target, "/dev/kfd");
+	}
+	free(fds);
+	return found;
 }
 
 bool procfs_has_host_pids(void)

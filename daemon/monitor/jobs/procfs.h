@@ -1,4 +1,4 @@
-/* What anyone may read of a process in /proc. All of this can block. */
+/* What /proc says of a process. All of this can block. */
 #pragma once
 
 #include "daemon/monitor/jobs/job-id.h"
@@ -11,7 +11,6 @@ struct proc_task {
 	uid_t uid; /* the real one; -1 if unknown */
 	struct job_id job;
 	uint64_t start_ticks; /* since boot. With the PID, it tells one process from all others */
-	long threads;
 	bool exiting;
 	bool shares_pid_namespace; /* with the daemon */
 };
@@ -24,6 +23,9 @@ int task_read(pid_t pid, struct proc_task *task);
 
 /* Whether the process has been there for @age_us or longer. */
 bool task_is_as_old_as(const struct proc_task *task, int64_t age_us);
+
+/* Only root and the user of the process can see that. For others this is false. */
+bool task_has_kfd_open(pid_t pid);
 
 /* Whether PIDs mean to us what they mean to the driver, which they do not in a container. */
 bool procfs_has_host_pids(void);
