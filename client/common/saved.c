@@ -36,8 +36,14 @@ static uint64_t mix(uint64_t a, uint64_t b)
 	return hash ^ hash >> 29;
 }
 
-/* The order of an object's members does not count, nor does a restart of the daemon. */
-static uint64_t hash_value(json_t *value, bool is_inventory)
+/* These change when the daemon restarts, and each command's private daemon has its own. */
+static bool is_about_the_daemon(const char *key)
+{
+	return !strcmp(key, "instance") || !strcmp(key, "generation") || !strcmp(key, "since");
+}
+
+/* The order of an object's members does not count. */
+static uint64_t hash_value(json_t *value)
 {
 	uint64_t hash = mix(json_typeof(value), (uint64_t)json_integer_value(value));
 	const char *key;
@@ -48,12 +54,11 @@ static uint64_t hash_value(json_t *value, bool is_inventory)
 		return hash_bytes(json_string_value(value), json_string_length(value));
 	if (json_is_array(value))
 		json_array_foreach(value, i, item)
-			hash = mix(hash, hash_value(item, false));
+			hash = mix(hash, hash_value(item));
 	if (json_is_object(value))
 		json_object_foreach(value, key, item)
-			if (!is_inventory ||
-			    (strcmp(key, "instance") != 0 && strcmp(key, "generation") != 0))
-				hash += mix(hash_bytes(key, strlen(key)), hash_value(item, false));
+			if (!is_about_the_daemon(key))
+				hash += mix(hash_bytes(key, strlen(key)), hash_value(item));
 	return hash;
 }
 
@@ -67,7 +72,7 @@ static void on_error(const char *cause, void *data)
 
 static bool is_new_host(struct saved_input *input, const struct inventory *inventory, size_t line)
 {
-	struct first_inventory this = { hash_value(inventory->json, true), input->file, line };
+	struct first_inventory this = { hash_value(inventory->json), input->file, line };
 	const struct first_inventory *first;
 	const char *host = inventory->hostname;
 	struct error text;

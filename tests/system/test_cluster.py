@@ -101,6 +101,12 @@ def test_hosts_whose_problems_began_at_different_times(hosts):
     assert [g["problems"] for g in groups["hosts"]] == [host["problems"] for host in sick]
 
 
+def test_two_tasks_on_a_host_without_a_daemon_count_once(hosts):
+    again = json.loads(json.dumps(hosts[-1] | {"instance": "other"}))
+    again["problems"][0]["since"] = "2001-01-01T00:00:00Z"
+    assert verdicts("--from=-", input=lines([*hosts, again])) == EXPECTED
+
+
 def test_an_inventory_cannot_name_other_hosts(hosts):
     stream = lines(host | {"hostnames": 7} for host in hosts)
     groups = json.loads(cli("query", "--json", "--from=-", input=stream).stdout)["hosts"]
