@@ -49,6 +49,10 @@ def test_drains_with_the_error_as_its_reason_once(check, served):
     assert check(daemon, state="IDLE+DRAIN", reason=OURS)[-1] == reason
 
 
+def test_drains_a_node_that_is_due_to_be_powered_down(check, served):
+    assert "State=DRAIN" in check(served("mixed"), state="MIXED+CLOUD+POWER_DOWN")
+
+
 def test_a_warning_does_not_drain(check, served):
     assert check(served("gfx90a,gfx1201")) == []
 
