@@ -23,7 +23,7 @@ gpuinfo_cli_SOURCES = \
 	client/cli/command/status.c \
 	client/cli/command/topology.c \
 	client/cli/command/watch.c
-gpuinfo_cli_LDADD = $(EXPORT_LIBS) $(DOCTOR_LIBS) $(CLI_LIBS)
+gpuinfo_cli_LDADD = $(EXPORT_LIBS) $(CLI_LIBS)
 dist_man_MANS += man/gpuinfo-cli.1
 
 include client/cli/doctor/Makefile.inc

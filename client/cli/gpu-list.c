@@ -5,8 +5,7 @@
 #include "proto/util/text.h"
 #include "proto/wire/protocol.h"
 
-/* Returns NULL, or the start of the first word that is neither a range nor has an address's colon.
- */
+/* Returns NULL, or the first word that is no range and no PCI address. */
 static const char *read_words(const char *text, bool named[GPUS_MAX], json_t *addresses)
 {
 	struct range range;

@@ -13,14 +13,14 @@ enum state {
 	STATE_UNKNOWN
 };
 
-struct check {
+struct nagios_check {
 	json_t *result; /* or NULL */
 	struct error why_unknown;
 };
 
 static int on_answer(struct cli *cli UNUSED, const struct answer *answer, void *data)
 {
-	struct check *check = data;
+	struct nagios_check *check = data;
 
 	if (check->result) {
 		error_format(&check->why_unknown, "--nagios describes one node; give --from one");
@@ -81,7 +81,7 @@ static void add_performance_data(struct buffer *out, const json_t *result, int64
 int nagios_report_health(struct cli *cli, const json_t *params, int64_t expect)
 {
 	static const char *const names[] = { "OK", "WARNING", "CRITICAL", "UNKNOWN" };
-	struct check check = { .why_unknown = { "cannot use the saved inventory" } };
+	struct nagios_check check = { .why_unknown = { "cannot use the saved inventory" } };
 	enum state state = STATE_UNKNOWN;
 	bool answered = false;
 	struct error text;

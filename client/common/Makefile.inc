@@ -5,6 +5,7 @@ libcli_a_SOURCES = \
 	client/common/columns.c client/common/columns.h \
 	client/common/csv.c client/common/csv.h \
 	client/common/display.c client/common/display.h \
+	client/common/first-line.c client/common/first-line.h \
 	client/common/gathered.c client/common/gathered.h \
 	client/common/host-groups.c client/common/host-groups.h \
 	client/common/hostlist.c client/common/hostlist.h \

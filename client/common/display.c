@@ -50,6 +50,18 @@ void display_problems(struct cli *cli, const char *lead, const json_t *problems)
 	}
 }
 
+void display_gpu_lines(struct cli *cli, const json_t *result, const char *key)
+{
+	const json_t *gpu;
+	size_t i;
+
+	json_array_foreach(json_object_get(result, "gpus"), i, gpu) {
+		if (json_get_text(gpu, key))
+			text_add_printable(&cli->out, json_get_text(gpu, key));
+		buffer_putc(&cli->out, '\n');
+	}
+}
+
 json_t *display_rows_by_gpu(const json_t *items)
 {
 	json_t *rows = json_array(), *item, *gpu;
@@ -93,7 +105,7 @@ void display_result(struct cli *cli, const struct display *display, const json_t
 	} else {
 		display->print(cli, result);
 	}
-	if (reason && (cli->json || cli->csv || !display->prints_reason))
+	if (reason)
 		display_note(cli, "%s", reason);
 }
 

@@ -9,8 +9,6 @@
 /* How one kind of result looks as text and as CSV. */
 struct display {
 	void (*print)(struct cli *cli, const json_t *result);
-	/* print() gives the result's "reason" itself. Otherwise that is added as a note. */
-	bool prints_reason;
 
 	/* The keys of the CSV columns; see csv_add_object(). A group's also have "hostname". */
 	const char *columns;
@@ -23,7 +21,10 @@ struct display {
 	const json_t *constants; /* or NULL */
 };
 
-/* Adds one result as text, as rows of CSV without the headings, or as a line of JSON. */
+/*
+ * Adds one result as text, as rows of CSV without the headings, or as a line of JSON. Its "reason"
+ * becomes a note.
+ */
 void display_result(struct cli *cli, const struct display *display, const json_t *result);
 
 /*
@@ -45,6 +46,9 @@ const char *display_format_problem(const json_t *problem, struct error *line);
 
 /* Adds a line in that form for each of @problems, after @lead. */
 void display_problems(struct cli *cli, const char *lead, const json_t *problems);
+
+/* Adds a line with the member @key of each of the result's "gpus". */
+void display_gpu_lines(struct cli *cli, const json_t *result, const char *key);
 
 /* A new array with a row for each of the "gpus" of each of @items, that has the members of both. */
 json_t *display_rows_by_gpu(const json_t *items);

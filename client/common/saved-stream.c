@@ -135,8 +135,7 @@ static json_t *unwrap(json_t *json, struct error *err)
 {
 	json_t *inner;
 
-	/* An inventory that was saved straight from the socket is still inside its JSON-RPC reply.
-	 */
+	/* An inventory that was saved straight from the socket is inside a JSON-RPC reply. */
 	if (json_object_get(json, "result"))
 		inner = json_incref(json_object_get(json, "result"));
 	else if (json_object_get(json, "stdout") || json_object_get(json, "msg"))
@@ -240,8 +239,7 @@ static void read_document(struct stream *stream)
 	if (is_interleaved(cursor(stream), len)) {
 		/* Later lines may well parse, and yet be put together from several hosts. */
 		report("srun has cut the hosts' lines into pieces and mixed them; gather them "
-		       "again "
-		       "with 'srun --label gpuinfo-cli query --json'",
+		       "again with 'srun --label gpuinfo-cli query --json'",
 		       stream);
 		drop_the_rest(stream);
 		return;

@@ -11,8 +11,7 @@
 #define SAVED_START "{\"schema\":"
 
 struct stream_handler {
-	/* It begins on @line or, if it came in pieces, ends there. Returning false stops the
-	 * reading. */
+	/* @line is its first, or its last if it came in pieces. Return false to stop reading. */
 	bool (*on_inventory)(struct inventory *inventory, size_t line, void *data);
 	/* A document is bad, or a host gave none. Reading goes on with the next. */
 	void (*on_error)(const char *cause, void *data);

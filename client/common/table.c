@@ -40,15 +40,6 @@ struct table *table_new(void)
 	return table;
 }
 
-void table_free(struct table *table)
-{
-	if (!table)
-		return;
-	scols_unref_table(table->grid);
-	buffer_free(&table->text);
-	free(table);
-}
-
 void table_add_column(struct table *table, const char *heading, unsigned int style)
 {
 	int flags = (style & COLUMN_NUMBER ? SCOLS_FL_RIGHT : 0) |
@@ -148,5 +139,7 @@ void table_print(struct table *table, struct buffer *out)
 	if (text && *text)
 		buffer_printf(out, "%s\n", text);
 	free(text);
-	table_free(table);
+	scols_unref_table(table->grid);
+	buffer_free(&table->text);
+	free(table);
 }

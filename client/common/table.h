@@ -15,7 +15,6 @@ enum column_style {
 struct table;
 
 struct table *table_new(void);
-void table_free(struct table *table); /* accepts NULL */
 
 /* Add all columns, then the cells row by row. */
 void table_add_column(struct table *table, const char *heading, unsigned int style);

@@ -4,4 +4,7 @@
 #include "proto/model/inventory.h"
 
 /* Returns -ENODATA, with the cure, if a device cgroup hid a GPU from whoever made @inventory. */
-int whole_node_require(const struct inventory *inventory, struct error *err);
+int whole_node_require_visible(const struct inventory *inventory, struct error *err);
+
+/* Returns -ENODATA if the node has an error and no GPU, as it does before the driver loads. */
+int whole_node_require_driver(const struct inventory *inventory, struct error *err);

@@ -1,23 +1,16 @@
 #include "client/compat/targets.h"
 
+#include "client/common/display.h"
 #include "client/common/source.h"
 #include "proto/util/json.h"
 #include "proto/util/log.h"
-#include "proto/util/text.h"
 
 static int print_result(struct cli *cli, const json_t *result)
 {
-	const json_t *gpus = json_object_get(result, "gpus"), *gpu;
-	size_t i;
-
-	json_array_foreach(gpus, i, gpu) {
-		if (json_get_text(gpu, "name"))
-			text_add_printable(&cli->out, json_get_text(gpu, "name"));
-		buffer_putc(&cli->out, '\n');
-	}
+	display_gpu_lines(cli, result, "name");
 	if (json_get_text(result, "reason"))
 		log_error("%s", json_get_text(result, "reason"));
-	return (int)json_array_size(gpus);
+	return (int)json_array_size(json_object_get(result, "gpus"));
 }
 
 int targets_print(struct cli *cli)

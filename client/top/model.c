@@ -2,6 +2,7 @@
 
 #include "client/common/display.h"
 #include "proto/util/alloc.h"
+#include "proto/util/json-tree.h"
 #include "proto/util/json.h"
 
 #include <stdlib.h>
@@ -56,9 +57,8 @@ static void attach(json_t *cards, const char *pci_address, const char *list, jso
 {
 	json_t *gpu = pci_address ? json_object_get(cards, pci_address) : NULL;
 
-	if (gpu && !json_object_get(gpu, list))
-		json_put(gpu, list, json_array());
-	json_array_append(json_object_get(gpu, list), item);
+	if (gpu)
+		json_array_append(json_get_or_add(gpu, list, json_array), item);
 }
 
 static void attach_problems_and_uses(struct model *model)

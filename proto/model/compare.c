@@ -76,17 +76,6 @@ static void add_host(json_t *kind, const struct inventory *inventory)
 	buffer_free(&host.text);
 }
 
-/* A new array with the hosts of all @groups. */
-static json_t *list_hosts(const json_t *groups)
-{
-	json_t *hosts = json_array(), *group;
-	size_t i;
-
-	json_array_foreach(groups, i, group)
-		json_array_extend(hosts, group);
-	return hosts;
-}
-
 static json_t *find_kind(json_t *kinds, const struct inventory *inventory)
 {
 	const struct gpu *card = kind_main_card(inventory);
@@ -149,35 +138,35 @@ static void place_unknown_hosts(json_t *kinds)
 	json_object_del(kinds, KIND_UNKNOWN);
 }
 
-/* Once a card is missing, the slots of the others no longer match those of a whole node. */
-static json_t *load_set(const char *text, bool has_usual_layout)
-{
-	json_t *set = json_loads(text, 0, NULL);
+typedef void set_fn(const json_t *set, const json_t *hosts, void *data);
 
-	if (!has_usual_layout)
-		json_object_del(set, "slot");
-	return set;
-}
-
-static struct votes *count_votes(const json_t *kind, const char *usual_layout)
+static void each_set(const json_t *kind, const char *usual_layout, set_fn *fn, void *data)
 {
-	struct votes *votes = votes_new();
 	const char *layout, *text;
-	json_t *sets, *groups;
+	json_t *sets, *groups, *group;
+	size_t i;
 
 	json_object_foreach(json_object_get(kind, "sets"), layout, sets) {
 		json_object_foreach(sets, text, groups) {
-			json_t *set = load_set(text, !strcmp(layout, usual_layout));
-			json_t *hosts = list_hosts(groups);
+			json_t *set = json_loads(text, 0, NULL), *hosts = json_array();
 
-			if (json_object_get(set, "slot") || !json_object_get(set, "gpus"))
-				votes_add(votes, set, (json_int_t)json_array_size(hosts));
+			/* Once a card is missing, the others' slots no longer match. */
+			if (strcmp(layout, usual_layout) != 0)
+				json_object_del(set, "slot");
+			json_array_foreach(groups, i, group)
+				json_array_extend(hosts, group);
+			fn(set, hosts, data);
 			json_decref(hosts);
 			json_decref(set);
 		}
 	}
-	votes_close(votes);
-	return votes;
+}
+
+/* A card that is in no usual slot has no vote. */
+static void count_votes(const json_t *set, const json_t *hosts, void *votes)
+{
+	if (json_object_get(set, "slot") || !json_object_get(set, "gpus"))
+		votes_add(votes, set, (json_int_t)json_array_size(hosts));
 }
 
 struct departure_search {
@@ -187,8 +176,9 @@ struct departure_search {
 	json_t *departures;
 };
 
-static void note_departures(struct departure_search *search, const json_t *set, const json_t *hosts)
+static void note_departures(const json_t *set, const json_t *hosts, void *data)
 {
+	const struct departure_search *search = data;
 	struct buffer text = { 0 };
 	json_t *value, *host;
 	const char *trait;
@@ -218,21 +208,12 @@ static void note_departures(struct departure_search *search, const json_t *set, 
 static json_t *find_departures(const json_t *kind, const json_t *voters, const json_t *ignored)
 {
 	const char *usual_layout = votes_find_winner(json_object_get(voters, "layouts"));
-	struct votes *votes = count_votes(voters, usual_layout);
+	struct votes *votes = votes_new();
 	struct departure_search search = { votes, ignored, json_object() };
-	const char *layout, *text;
-	json_t *sets, *groups;
 
-	json_object_foreach(json_object_get(kind, "sets"), layout, sets) {
-		json_object_foreach(sets, text, groups) {
-			json_t *set = load_set(text, !strcmp(layout, usual_layout));
-			json_t *hosts = list_hosts(groups);
-
-			note_departures(&search, set, hosts);
-			json_decref(hosts);
-			json_decref(set);
-		}
-	}
+	each_set(voters, usual_layout, count_votes, votes);
+	votes_close(votes);
+	each_set(kind, usual_layout, note_departures, &search);
 	votes_free(votes);
 	/* Hosts answer in any order, and that should not show. */
 	json_sort_members(search.departures, 3);

@@ -1,7 +1,5 @@
 #include "client/cli/commands.h"
 #include "client/common/report.h"
-#include "proto/util/json.h"
-#include "proto/util/text.h"
 
 static bool features, unique;
 
@@ -12,14 +10,7 @@ static const char *key(void)
 
 static void print(struct cli *cli, const json_t *result)
 {
-	const json_t *gpu;
-	size_t i;
-
-	json_array_foreach(json_object_get(result, "gpus"), i, gpu) {
-		if (json_get_text(gpu, key()))
-			text_add_printable(&cli->out, json_get_text(gpu, key()));
-		buffer_putc(&cli->out, '\n');
-	}
+	display_gpu_lines(cli, result, key());
 }
 
 static int run(struct cli *cli)

@@ -39,7 +39,7 @@ static bool on_baseline(struct inventory *inventory, bool last, void *data)
 	if (!last)
 		on_baseline_error(baseline_path, "it holds more than one host", baseline);
 	else if (inventory_require_known(inventory, &err) < 0 ||
-		 whole_node_require(inventory, &err) < 0)
+		 whole_node_require_visible(inventory, &err) < 0)
 		on_baseline_error(baseline_path, err.message, baseline);
 	else
 		baseline->inventory = inventory_ref(inventory);
@@ -61,7 +61,7 @@ static int on_host(struct cli *cli UNUSED, struct inventory *inventory, void *da
 	struct error err;
 	int r = inventory_is_pending(inventory)
 			? error_set(&err, -ENODATA, "a probe is due; ask it again")
-			: whole_node_require(inventory, &err);
+			: whole_node_require_visible(inventory, &err);
 
 	if (r < 0) {
 		log_error("cannot compare %s: %s", inventory->hostname, err.message);

@@ -18,8 +18,7 @@ static int judge(const json_t *result)
 static void print(struct cli *cli, const json_t *result)
 {
 	display_problems(cli, "", json_object_get(result, "problems"));
-	/* Scripts get one line for each problem and no more, but people are told that all is well.
-	 */
+	/* Scripts get only a line for each problem, but people are told that all is well. */
 	if (judge(result) == EXIT_YES && (cli->many_hosts || isatty(STDOUT_FILENO)))
 		buffer_printf(&cli->out, "healthy; usable physical GPUs: %lld\n",
 			      json_get_int(result, "usable_physical_gpus", 0));

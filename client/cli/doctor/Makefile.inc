@@ -12,6 +12,4 @@ gpuinfo_cli_SOURCES += \
 	client/cli/doctor/step/health.c \
 	client/cli/doctor/step/program.c \
 	client/cli/doctor/step/runtime.c
-# Of the daemon, only what reads sysfs is linked in.
-DOCTOR_LIBS = libdaemon.a
 dist_man_MANS += man/gpuinfo-doctor.1

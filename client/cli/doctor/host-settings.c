@@ -1,12 +1,13 @@
 #include "client/cli/doctor/host-settings.h"
 
-#include "daemon/sysfs.h"
+#include "client/common/first-line.h"
 #include "proto/model/inventory.h"
+#include "proto/util/alloc.h"
 #include "proto/util/json.h"
 #include "proto/util/text.h"
 
-#include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 
 #define HUGE_PAGES "/sys/kernel/mm/transparent_hugepage/enabled"
@@ -19,25 +20,31 @@ static void advise(json_t *advice, const char *sentence)
 /* The kernel takes several values of one parameter in a list, as in pci=realloc=off,noaer. */
 static bool has_parameter(const char *line, const char *name, const char *value)
 {
-	const char *word, *values;
-	char copy[SYSFS_PAGE];
+	const char *word;
+	bool found = false;
 	size_t len;
 
-	while ((word = text_next_word(&line, TEXT_SPACE, &len))) {
-		snprintf(copy, sizeof(copy), "%.*s", (int)len, word);
-		values = text_after(copy, name);
-		if (values && text_has_word(values, ",", value))
-			return true;
+	while (!found && (word = text_next_word(&line, TEXT_SPACE, &len))) {
+		char *parameter = xstrndup(word, len);
+		const char *values = text_after(parameter, name);
+
+		found = values && text_has_word(values, ",", value);
+		free(parameter);
 	}
-	return false;
+	return found;
 }
 
-static void check_command_line(json_t *advice)
+static bool read_number(const char *path, uint64_t *out)
 {
-	char line[SYSFS_PAGE];
+	struct buffer line = { 0 };
+	bool known = first_line_read(path, &line) && text_to_u64(buffer_text(&line), 10, out);
 
-	if (sysfs_read(AT_FDCWD, "/proc/cmdline", line, sizeof(line)) < 0)
-		return;
+	buffer_free(&line);
+	return known;
+}
+
+static void check_parameters(json_t *advice, const char *line)
+{
 	if (!has_parameter(line, "iommu=", "pt"))
 		advise(advice, "add iommu=pt to the kernel's command line");
 	if (!has_parameter(line, "amd_iommu=", "on") && !has_parameter(line, "intel_iommu=", "on"))
@@ -47,21 +54,30 @@ static void check_command_line(json_t *advice)
 		advise(advice, "add pci=realloc=off to the kernel's command line");
 }
 
+static void check_command_line(json_t *advice)
+{
+	struct buffer line = { 0 };
+
+	if (first_line_read("/proc/cmdline", &line))
+		check_parameters(advice, buffer_text(&line));
+	buffer_free(&line);
+}
+
 static void check_numa_balancing(json_t *advice)
 {
 	uint64_t on;
 
-	if (sysfs_read_u64(AT_FDCWD, "/proc/sys/kernel/numa_balancing", &on) >= 0 && on)
+	if (read_number("/proc/sys/kernel/numa_balancing", &on) && on)
 		advise(advice, "turn NUMA balancing off: sudo sysctl kernel.numa_balancing=0");
 }
 
 static void check_huge_pages(json_t *advice)
 {
-	char modes[64];
+	struct buffer modes = { 0 };
 
-	if (sysfs_read(AT_FDCWD, HUGE_PAGES, modes, sizeof(modes)) > 0 &&
-	    !strstr(modes, "[always]"))
+	if (first_line_read(HUGE_PAGES, &modes) && !strstr(buffer_text(&modes), "[always]"))
 		advise(advice, "an MI300A needs huge pages: echo always | sudo tee " HUGE_PAGES);
+	buffer_free(&modes);
 }
 
 static void check_memlock(json_t *advice)
@@ -77,8 +93,8 @@ static bool read_card_number(const char *address, const char *name, uint64_t *ou
 {
 	char path[128];
 
-	snprintf(path, sizeof(path), SYSFS_PCI_DEVICES "/%s/%s", address, name);
-	return sysfs_read_u64(AT_FDCWD, path, out) >= 0;
+	snprintf(path, sizeof(path), "/sys/bus/pci/devices/%s/%s", address, name);
+	return read_number(path, out);
 }
 
 /* Neither of these two files wakes the GPU. */

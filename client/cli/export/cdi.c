@@ -1,6 +1,7 @@
 /* A spec of the Container Device Interface, by which container engines hand out GPUs by name. */
 #include "client/cli/export/format.h"
 #include "proto/model/problem.h"
+#include "proto/util/json-tree.h"
 #include "proto/util/json.h"
 #include "proto/util/log.h"
 #include "proto/util/text.h"
@@ -21,10 +22,8 @@ static json_t *new_device_node(json_t *path)
 /* @nodes has, under each device's name, the list of its device nodes. */
 static void add_to_device(json_t *nodes, const char *name, const struct gpu *gpu)
 {
-	if (!json_object_get(nodes, name))
-		json_put(nodes, name, json_array());
 	json_array_append_new(
-		json_object_get(nodes, name),
+		json_get_or_add(nodes, name, json_array),
 		new_device_node(json_sprintf(RENDER_NODE_PREFIX "%d", gpu->render_minor)));
 }
 

@@ -12,7 +12,7 @@
 #define FOLLOW_TIMEOUT_MS 5000
 #define MINUTE_MS 60000
 
-struct run {
+struct export_run {
 	struct cli *cli;
 	const struct export_request *request;
 	struct buffer text;
@@ -30,8 +30,8 @@ static int report_failure(int code, const struct error *err)
 	return code == -ENOTSUP ? EXIT_NO : exit_code;
 }
 
-static int write_host(const struct run *run, const struct inventory *inventory, struct buffer *out,
-		      struct error *err)
+static int write_host(const struct export_run *run, const struct inventory *inventory,
+		      struct buffer *out, struct error *err)
 {
 	const struct format_input input = { run->cli, run->request->options, inventory };
 	int r = inventory_require_known(inventory, err);
@@ -41,7 +41,7 @@ static int write_host(const struct run *run, const struct inventory *inventory, 
 
 static int on_saved_host(struct cli *cli, struct inventory *inventory, void *data)
 {
-	struct run *run = data;
+	struct export_run *run = data;
 	const struct format *format = run->request->format;
 	struct buffer lines = { 0 };
 	struct error err;
@@ -65,7 +65,7 @@ static int on_saved_host(struct cli *cli, struct inventory *inventory, void *dat
 
 int export_saved(struct cli *cli, const struct export_request *request)
 {
-	struct run run = { cli, request, .nodes = node_names_new() };
+	struct export_run run = { cli, request, .nodes = node_names_new() };
 	int code = source_each_inventory(cli, NULL, on_saved_host, &run);
 
 	node_names_write(run.nodes, &run.text);
@@ -78,7 +78,7 @@ int export_saved(struct cli *cli, const struct export_request *request)
 }
 
 /* Adds this node to run->text. */
-static int write_node(struct run *run, struct error *err)
+static int write_node(struct export_run *run, struct error *err)
 {
 	const struct format *format = run->request->format;
 	struct inventory *inventory = NULL;
@@ -98,7 +98,7 @@ static int write_node(struct run *run, struct error *err)
 }
 
 /* Exports that the node is not known to be well, if the format has a way to say so. */
-static int export_unknown(struct run *run)
+static int export_unknown(struct export_run *run)
 {
 	const struct format *format = run->request->format;
 
@@ -110,7 +110,7 @@ static int export_unknown(struct run *run)
 }
 
 /* After a failure the old file stays, unless it says that all is well. */
-static int give_up(struct run *run, int code, const struct error *err)
+static int give_up(struct export_run *run, int code, const struct error *err)
 {
 	const char *good_line = run->request->format->good_line;
 	int exit_code = report_failure(code, err);
@@ -121,7 +121,7 @@ static int give_up(struct run *run, int code, const struct error *err)
 	return exit_code;
 }
 
-static void run_clear(struct run *run)
+static void run_clear(struct export_run *run)
 {
 	inventory_unref(run->last);
 	buffer_free(&run->text);
@@ -129,7 +129,7 @@ static void run_clear(struct run *run)
 
 int export_node(struct cli *cli, const struct export_request *request)
 {
-	struct run run = { .cli = cli, .request = request };
+	struct export_run run = { .cli = cli, .request = request };
 	struct error err;
 	int r = write_node(&run, &err);
 	int code = r < 0 ? give_up(&run, r, &err)
@@ -140,10 +140,10 @@ int export_node(struct cli *cli, const struct export_request *request)
 }
 
 /*
- * A follower that is killed cannot take its word back, so the file says how long it holds. The time
+ * A follower that is killed cannot correct its file, so the file says how long it holds. The time
  * is in whole minutes, so that the file does not change at every round.
  */
-static void write_expiry(struct run *run, int64_t interval_ms)
+static void write_expiry(struct export_run *run, int64_t interval_ms)
 {
 	int64_t minute = (time_now_ms() + 2 * interval_ms) / MINUTE_MS + 2;
 
@@ -152,7 +152,7 @@ static void write_expiry(struct run *run, int64_t interval_ms)
 }
 
 /* What is wrong with the node may pass, so only bad usage or a failed write ends --follow. */
-static int follow_round(struct run *run, int64_t interval_ms)
+static int follow_round(struct export_run *run, int64_t interval_ms)
 {
 	struct error err;
 	int r;
@@ -189,7 +189,7 @@ static void catch_stop_signals(sigset_t *caught)
 	}
 }
 
-static int follow(struct run *run, struct follower *follower, int64_t interval_ms)
+static int follow(struct export_run *run, struct follower *follower, int64_t interval_ms)
 {
 	int code = EXIT_YES;
 	sigset_t caught;
@@ -205,8 +205,7 @@ static int follow(struct run *run, struct follower *follower, int64_t interval_m
 	}
 	if (stop_signal) {
 		export_unknown(run);
-		/* Whoever sent the signal sees that it ended us, as it would have without a
-		 * handler. */
+		/* Whoever sent the signal should see that it ended the process. */
 		signal(stop_signal, SIG_DFL);
 		sigprocmask(SIG_UNBLOCK, &caught, NULL);
 		raise(stop_signal);
@@ -216,7 +215,7 @@ static int follow(struct run *run, struct follower *follower, int64_t interval_m
 
 int export_follow(struct cli *cli, const struct export_request *request, int64_t interval_ms)
 {
-	struct run run = { .cli = cli, .request = request };
+	struct export_run run = { .cli = cli, .request = request };
 	struct follower *follower = NULL;
 	struct error err;
 	int code, r;

@@ -33,9 +33,8 @@ struct format {
 	int (*write_live)(const struct cli *cli, struct buffer *out, struct error *err);
 
 	/*
-	 * A format that can say that all is well has these two: the line that says so, and what to
-	 * write once that is no longer known. @last is the inventory that was last exported, or
-	 * NULL.
+	 * A format that can say that all is well has the line that says so, and what to write once
+	 * that is no longer known. @last is the inventory that was last exported, or NULL.
 	 */
 	const char *good_line;
 	void (*write_unknown)(const struct inventory *last, struct buffer *out);

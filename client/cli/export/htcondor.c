@@ -1,6 +1,6 @@
 /* What HTCondor's startd expects of the program that MACHINE_RESOURCE_INVENTORY_GPUs names. */
 #include "client/cli/export/format.h"
-#include "proto/model/problem.h"
+#include "client/common/whole-node.h"
 #include "proto/rocm/view.h"
 #include "proto/util/json.h"
 #include "proto/util/log.h"
@@ -87,13 +87,11 @@ static void add_gpus(struct buffer *out, const struct view *view)
 
 static int write_inventory(const struct format_input *input, struct buffer *out, struct error *err)
 {
-	const json_t *error = problems_find_error(input->inventory->problems);
 	struct view view;
-	int r;
+	int r = whole_node_require_driver(input->inventory, err);
 
-	/* An error on a node without GPUs means that it should have some. */
-	if (error && !input->inventory->gpu_count)
-		return error_set(err, -ENODATA, "the GPUs are not known; see 'gpuinfo-cli health'");
+	if (r < 0)
+		return r;
 	r = view_init(&view, input->inventory, NULL, err);
 	if (r == 0 && view.visible_count < input->inventory->gpu_count)
 		log_warning("only %zu of the %zu GPUs can be offered; see 'gpuinfo-cli query'",

@@ -2,6 +2,7 @@
 #include "client/cli/export/format.h"
 #include "client/cli/export/names.h"
 #include "client/common/source.h"
+#include "proto/util/json-tree.h"
 #include "proto/util/json.h"
 #include "proto/util/times.h"
 
@@ -93,9 +94,8 @@ static json_t *sort_by_processor(const struct inventory *inventory, struct summa
 			continue;
 		summary_add(all, gpu);
 		name_for_kubernetes(gpu->target.processor, name);
-		if (!json_object_get(processors, name))
-			json_put(processors, name, json_array());
-		json_array_append_new(json_object_get(processors, name), json_integer(gpu->index));
+		json_array_append_new(json_get_or_add(processors, name, json_array),
+				      json_integer(gpu->index));
 	}
 	return processors;
 }

@@ -78,8 +78,7 @@ void node_names_write(const struct node_names *nodes, struct buffer *out)
 		struct buffer names = { 0 };
 		size_t len;
 
-		/* Older Slurm refuses a range that is not at the end of a name, as in node[1-2]a.
-		 */
+		/* Older Slurm refuses a range inside a name, as in node[1-2]a. */
 		hostlist_add(&names, json_object_get(group, "hostnames"), HOSTLIST_FOLD_ENDS);
 		while ((line = text_next_word(&lines, "\n", &len)))
 			buffer_printf(out, "NodeName=%s %.*s\n", buffer_text(&names), (int)len,

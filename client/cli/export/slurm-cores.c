@@ -1,7 +1,7 @@
 #include "client/cli/export/slurm-cores.h"
 
+#include "client/common/first-line.h"
 #include "proto/util/alloc.h"
-#include "proto/util/range.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -33,32 +33,25 @@ static int list_next(const char *list, int previous)
 	return -1;
 }
 
-struct reader {
-	char *line;
-	size_t size;
+struct list_reader {
+	struct buffer line;
 	struct error *err;
 	int result;
 };
 
 /* Returns the file's line, valid until the next call, or notes the failure and returns "". */
-static const char *read_list(struct reader *reader, const char *pattern, int number)
+static const char *read_list(struct list_reader *reader, const char *pattern, int number)
 {
 	char path[96];
-	FILE *file;
-	bool done;
 
 	snprintf(path, sizeof(path), pattern, number);
-	file = fopen(path, "re");
-	done = file && getline(&reader->line, &reader->size, file) > 0;
-	if (!done)
+	if (!first_line_read(path, &reader->line))
 		reader->result =
 			error_set(reader->err, -ENODATA, "cannot read %s; leave out --cores", path);
-	if (file)
-		fclose(file);
-	return done ? reader->line : "";
+	return buffer_text(&reader->line);
 }
 
-static void read_cpus(struct reader *reader, struct cpu *cpus)
+static void read_cpus(struct list_reader *reader, struct cpu *cpus)
 {
 	char *online = xstrdup(read_list(reader, SYSTEM "cpu/online", 0));
 
@@ -72,7 +65,7 @@ static void read_cpus(struct reader *reader, struct cpu *cpus)
 	free(online);
 }
 
-static void read_numa_nodes(struct reader *reader, struct cpu *cpus)
+static void read_numa_nodes(struct list_reader *reader, struct cpu *cpus)
 {
 	char *online = xstrdup(read_list(reader, SYSTEM "node/online", 0));
 
@@ -87,7 +80,7 @@ static void read_numa_nodes(struct reader *reader, struct cpu *cpus)
 
 int slurm_cores_read(const char *unit, struct slurm_cores **out, struct error *err)
 {
-	struct reader reader = { .err = err };
+	struct list_reader reader = { .err = err };
 	bool numa = !strcasecmp(unit, "numa");
 	struct slurm_cores *cores;
 
@@ -99,7 +92,7 @@ int slurm_cores_read(const char *unit, struct slurm_cores **out, struct error *e
 	read_cpus(&reader, cores->cpus);
 	if (numa)
 		read_numa_nodes(&reader, cores->cpus);
-	free(reader.line);
+	buffer_free(&reader.line);
 	if (reader.result < 0)
 		free(cores);
 	else
@@ -126,10 +119,10 @@ static const struct cpu *find_socket(const struct slurm_cores *cores, const char
 	return socket;
 }
 
-bool slurm_cores_add(const struct slurm_cores *cores, const char *cpus, struct buffer *out)
+bool slurm_cores_find(const struct slurm_cores *cores, const char *cpus, struct range *out)
 {
 	const struct cpu *socket = find_socket(cores, cpus);
-	int before = 0, within = 0;
+	unsigned int before = 0, within = 0;
 
 	for (int n = 0; socket && n < CPUS_MAX; n++) {
 		const struct cpu *cpu = &cores->cpus[n];
@@ -140,6 +133,6 @@ bool slurm_cores_add(const struct slurm_cores *cores, const char *cpus, struct b
 		}
 	}
 	if (within)
-		buffer_printf(out, "%d-%d", before, before + within - 1);
+		*out = (struct range){ before, before + within - 1 };
 	return within;
 }

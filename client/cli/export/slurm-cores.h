@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "proto/util/buffer.h"
 #include "proto/util/error.h"
+#include "proto/util/range.h"
 
 #include <stdbool.h>
 
@@ -17,5 +17,5 @@ struct slurm_cores;
  */
 int slurm_cores_read(const char *unit, struct slurm_cores **out, struct error *err);
 
-/* Adds a range such as 48-95, or returns false unless the CPU list @cpus lies in one socket. */
-bool slurm_cores_add(const struct slurm_cores *cores, const char *cpus, struct buffer *out);
+/* Gives the cores of the socket that has all of the CPU list @cpus. False if there is none. */
+bool slurm_cores_find(const struct slurm_cores *cores, const char *cpus, struct range *out);

@@ -67,23 +67,16 @@ static int count_offered(const struct format_input *input, size_t *count, struct
 	return 0;
 }
 
-/* An error on a node without GPUs means that it should have some, as before the driver loads. */
-static int report_problems(const struct format_input *input, struct error *err)
+static void warn_of_problems(const struct format_input *input)
 {
-	const struct inventory *inventory = input->inventory;
-	const char *host = input->cli->many_hosts ? inventory->hostname : NULL;
+	const char *host = input->cli->many_hosts ? input->inventory->hostname : NULL;
 	const json_t *problem;
 	size_t i;
 
-	json_array_foreach(inventory->problems, i, problem) {
-		if (problem_is_error(problem) && !inventory->gpu_count)
-			return error_set(err, -ENODATA, "the GPUs are not known: %s",
-					 message_of(problem));
+	json_array_foreach(input->inventory->problems, i, problem)
 		if (problem_is_error(problem) || json_object_get(problem, "gpus"))
 			log_warning("%s%s%s", host ? host : "", host ? ": " : "",
 				    message_of(problem));
-	}
-	return 0;
 }
 
 static const char *mode_of(const struct gpu *gpu)
@@ -137,11 +130,9 @@ static int group_by_type(struct slurm_devices *devices, bool may_reorder, struct
 			return error_set(
 				err, -ENOTSUP,
 				"jobs would get the wrong GPU: Slurm numbers GPUs type by type, "
-				"but "
-				"GPU %zu (%s) lies between two of type %s. Set "
-				"TaskPlugin=task/cgroup "
-				"in slurm.conf and ConstrainDevices=yes in cgroup.conf, then pass "
-				"--constrain-devices",
+				"but GPU %zu (%s) lies between two of type %s. Set "
+				"TaskPlugin=task/cgroup in slurm.conf and ConstrainDevices=yes in "
+				"cgroup.conf, then pass --constrain-devices",
 				place, items[place].type, device.type);
 		memmove(items + place + 1, items + place, (i - place) * sizeof(*items));
 		items[place] = device;
@@ -153,8 +144,10 @@ int slurm_devices_list(const struct format_input *input, struct slurm_devices *o
 		       struct error *err)
 {
 	struct slurm_devices devices = { 0 };
-	int r = whole_node_require(input->inventory, err);
+	int r = whole_node_require_visible(input->inventory, err);
 
+	if (r == 0)
+		r = whole_node_require_driver(input->inventory, err);
 	if (r == 0)
 		r = count_offered(input, &devices.count, err);
 	if (r < 0)
@@ -165,12 +158,11 @@ int slurm_devices_list(const struct format_input *input, struct slurm_devices *o
 	r = name_types(&devices, err);
 	if (r == 0)
 		r = group_by_type(&devices, input->options->constrain_devices, err);
-	if (r == 0)
-		r = report_problems(input, err);
 	if (r < 0) {
 		free(devices.items);
 		return r;
 	}
+	warn_of_problems(input);
 	*out = devices;
 	return 0;
 }

@@ -73,13 +73,13 @@ static void add_links(const struct links *links, const struct slurm_devices *dev
 static void add_cores(const struct slurm_cores *cores, const struct gpu *gpu, struct buffer *out)
 {
 	const char *cpus = json_get_text(gpu->json, "local_cpus");
-	size_t start = out->len;
+	struct range range;
 
-	buffer_puts(out, " Cores=");
-	if (cpus && slurm_cores_add(cores, cpus, out))
-		return;
-	out->len = start;
-	log_warning("GPU %u is not near one socket in particular, so it has no Cores", gpu->index);
+	if (cpus && slurm_cores_find(cores, cpus, &range))
+		buffer_printf(out, " Cores=%u-%u", range.first, range.last);
+	else
+		log_warning("GPU %u is not near one socket in particular, so it has no Cores",
+			    gpu->index);
 }
 
 static void add_lines(const struct inventory *inventory, const struct slurm_devices *devices,

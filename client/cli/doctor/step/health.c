@@ -68,7 +68,7 @@ static void judge_gpus(const struct view *view, const json_t *problems, struct f
 			      "export ROCR_VISIBLE_DEVICES=%s",
 			      buffer_text(&fit));
 	} else if (worst) {
-		finding_add(out, STATUS_FAILED, "a program would get no GPU without an error");
+		finding_add(out, STATUS_FAILED, "every GPU that a program would get has an error");
 		buffer_puts(&out->command,
 			    problem_has_trait(json_get_text(worst, "code"), IS_DAMAGE)
 				    ? "sudo reboot"

@@ -1,6 +1,7 @@
 /* Will the program run? `check` answers that, in a process of its own. */
 #include "client/cli/doctor/steps.h"
 #include "client/common/verdicts.h"
+#include "proto/util/json-tree.h"
 #include "proto/util/json.h"
 
 #include <errno.h>
@@ -77,9 +78,7 @@ static void explain_gpus(const json_t *file, const json_t *host, enum status sta
 		reason = json_get_text(gpu, "reason");
 		if (!reason || !json_is(gpu, "verdict", json_get_text(file, "verdict")))
 			continue;
-		if (!json_object_get(by_reason, reason))
-			json_put(by_reason, reason, json_array());
-		json_array_append(json_object_get(by_reason, reason),
+		json_array_append(json_get_or_add(by_reason, reason, json_array),
 				  json_object_get(gpu, "index"));
 	}
 	json_object_foreach(by_reason, reason, indices) {
