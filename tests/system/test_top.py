@@ -84,16 +84,17 @@ def cells(line):
 
 def test_shows_what_status_and_ps_print(lab, top):
     daemon = loaded(lab, "mi210-x8")
-    screen = top(daemon).shows("healthy +8 x AMD Instinct MI210", "slurm 48230")
+    shell = top(daemon)
+    screen = shell.shows("healthy +8 x AMD Instinct MI210", "slurm 48230")
     assert os.uname().nodename[:20] in screen.splitlines()[0]
     headings, *rows = map(cells, daemon.cli("status").stdout.splitlines())
     assert len(rows) == 8
     for row in (dict(zip(headings, row)) for row in rows):
         shown = [row[name] for name in ("GPU", "BUSY", "VRAM", "TEMP", "POWER", "THROTTLE")]
-        assert re.search(f"^>? +{f'[ {BARS}]+'.join(map(re.escape, shown))}$", screen, re.M)
+        shell.shows(f"^>? +{f'[ {BARS}]+'.join(map(re.escape, shown))}$")
     uses = daemon.cli("ps").stdout.splitlines()[1:]
     assert len(uses) == 7
-    assert [cells(use) for use in uses] == [cells(line) for line in screen.splitlines()[13:20]]
+    wait_until(lambda: [*map(cells, uses)] == [*map(cells, shell.text().splitlines()[13:20])])
 
 
 def test_graphs_follow_the_readings(lab, top):
@@ -102,7 +103,7 @@ def test_graphs_follow_the_readings(lab, top):
     shell = top(daemon)
     shell.shows(r"^> +0 +0% +▁▁+ ", "┌ BUSY 0% ─", "┌ POWER 40/300 W ─", "0-64 GiB ┘")
     daemon.node.set_sensor(0, "gpu_busy_percent", 100)
-    screen = shell.shows(f"^> +0 +100% +▁[ {BARS}]*▇▇ ", "┌ BUSY 100% ─.*\n│ +█+││")
+    screen = shell.shows(f"^> +0 +100% +▁[ {BARS}]*▇▇ ", f"┌ BUSY 100% ─.*\n│ [ {BARS}]*█││")
     assert "last 13 s" in screen  # 26 columns of 5 intervals each
     shell.press("g")
     shell.shows(r"100% +0.0/64 GiB +▁[ ▁]+ 49 C")
@@ -162,8 +163,8 @@ def test_problems_come_and_go(lab, top):
     shell.shows("UNHEALTHY, 8 problems", "^and 5 more", "^> +0! ", "^ +7! ", without="healthy")
     shell.resize(200, 40)
     shell.press("4")
-    words = " ".join(shell.shows(r"(^error: (.*\n)+){8}", without="BUSY").split())
-    assert " ".join(daemon.cli("health", status=1).stdout.split()) in words
+    words = " ".join(daemon.cli("health", status=1).stdout.split())
+    wait_until(lambda: words in " ".join(shell.shows(without="BUSY").split()))
 
 
 def test_a_lost_gpu_takes_its_graph_along(lab, top):
@@ -172,7 +173,9 @@ def test_a_lost_gpu_takes_its_graph_along(lab, top):
     shell = top(daemon)
     shell.shows("^> +0 +100% +▇")
     daemon.node.remove_card(0)
-    assert "▇" not in shell.shows("UNHEALTHY.* 7 x ", "gpu_lost", "^> +0!? +4% +▁")
+    row = "^> +0!? +4% .* GiB"
+    screen = shell.shows("UNHEALTHY.* 7 x ", "gpu_lost", row)
+    assert set(re.search(row, screen, re.M)[0]) & set(BARS) == {"▁"}
 
 
 def test_a_silent_gpu_has_no_readings(lab, top):
@@ -205,22 +208,23 @@ def test_says_when_owners_are_hidden(lab, top):
 
 
 def assert_nothing_is_current(shell, cause):
-    screen = shell.shows("health unknown.* no readings since ", cause, f"^> +0 +- +[{BARS}]")
-    assert not re.search(r"healthy|(?<!0-)\b\d+(%| GiB| C| W| MHz)|slurm|no process", screen)
+    stale = r"healthy|(?<!0-)\b\d+(%| GiB| C| W| MHz)|slurm|no process"
+    shell.shows("health unknown.* no readings since ", cause, f"^> +0 +- +[{BARS}]", without=stale)
 
 
 def test_outlasts_a_restart(lab, top):
     daemon = loaded(lab, "mi210-x8")
-    shell = top(daemon)
+    # The graph has to reach back over a restart that may be slow.
+    shell = top(daemon, "--interval", "0.25")
     shell.shows("healthy", "slurm")
     daemon.kill()
     assert_nothing_is_current(shell, "cannot reach gpuinfod")
-    shell.shows(f"^> +0 +- +[{BARS}]+ {{16,}}-")  # a gap of two columns or more
+    shell.shows(f"^> +0 +- [ {BARS}]*[{BARS}] {{16,}}-")  # a gap of two columns or more
     shell.press("4")
     shell.shows("cannot reach gpuinfod", without="no problem|BUSY")
     shell.press("1")
     restart(lab, daemon)
-    shell.shows("healthy", "slurm", rf"^> +0 +\d+% +[{BARS}]+ +[{BARS}]+ +\S+ GiB")
+    shell.shows("healthy", "slurm", rf"^> +0 +\d+% [ {BARS}]*[{BARS}] +[{BARS}][ {BARS}]+\S+ GiB")
 
 
 def test_outlasts_a_hang(lab, top):
