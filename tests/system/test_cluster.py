@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 import pytest
 
@@ -67,6 +68,15 @@ def test_bad_line_is_named_and_hides_no_other(hosts, bad):
     stream = f"{lines(hosts[:2])}{bad}\n{lines(hosts[2:])}"
     assert verdicts("--from", "-", input=stream) == EXPECTED
     assert "line 3" in cli("query", "--from", "-", input=stream, status=3).stderr
+
+
+@pytest.mark.parametrize("count", [1, 2, 100])
+def test_nul_bytes_after_numbers_are_named_and_hide_no_host(hosts, count):
+    """jansson passes over each of these, and leaves it out of the position that it reports."""
+    damaged = re.sub(r"(?<=\d)(?=, )", "\0", lines(hosts[:1]), count=count)
+    stream = damaged + lines(hosts[1:])
+    assert verdicts("--from=-", input=stream) == EXPECTED
+    assert "line 1" in cli("query", "--from=-", input=stream, status=3).stderr
 
 
 def test_host_whose_gpus_are_not_known(hosts, lab):
