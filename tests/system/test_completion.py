@@ -54,6 +54,7 @@ def complete(typed, folder=None):
         ("events --fol", "--follow"),
         ("events --since 12", "12h"),
         ("ps --jo", "--job"),
+        ("jobs --gp", "--gpu"),
         ("status --mi", "--mine"),
         ("match --xnack ", "0 1"),
         ("match --policy r", "relaxed"),
