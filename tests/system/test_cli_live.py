@@ -216,7 +216,9 @@ def test_ps_says_whether_a_job_has_a_process(lab, processes, form):
 def test_ps_says_that_owners_are_hidden(lab, processes):
     processes.mount_proc("rw,hidepid=invisible")
     pid = processes.start({0: GIB}, slurm(42), name="secret", uid=1000)
-    result = as_nobody(lab, lab.start(processes.node), "ps")
+    daemon = lab.start(processes.node)
+    as_nobody(lab, daemon, "ps", "--job", "42", status=3)
+    result = as_nobody(lab, daemon, "ps")
     assert words(result.stdout)[1][:2] == ["0", str(pid)] and "secret" not in result.stdout
     assert "hidden" in result.stderr
 

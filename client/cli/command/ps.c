@@ -12,20 +12,12 @@
 static json_t *gpu;
 static const char *job;
 
-static bool found_none(const json_t *result)
-{
-	return !json_array_size(json_object_get(result, "processes"));
-}
-
-/*
- * A user is always told of the user's own processes. Root asks about anyone's job, so for root a
- * process whose owner is hidden may be the one.
- */
+/* A process whose owner is hidden may be the job's. */
 static int judge_job(const json_t *result)
 {
-	if (!found_none(result))
+	if (json_array_size(json_object_get(result, "processes")))
 		return EXIT_YES;
-	return json_get_int(result, "hidden", 0) && !geteuid() ? EXIT_UNKNOWN : EXIT_NO;
+	return json_get_int(result, "hidden", 0) ? EXIT_UNKNOWN : EXIT_NO;
 }
 
 static json_t *rows(const json_t *result)
