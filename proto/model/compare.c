@@ -29,8 +29,8 @@ struct comparison {
 
 struct new_host {
 	json_t *sets; /* those of its layout */
-	struct buffer
-		places; /* for each of its own sets, a pointer to that set's array of groups */
+	/* For each of its own sets, this has a pointer to that set's array of groups. */
+	struct buffer places;
 	struct buffer text;
 };
 

@@ -92,7 +92,7 @@ def test_cluster(report, served, tmp_path, command):
     report.under(f"10,000 hosts: {command}", figures[10000][0], 10)
     what = f"10,000 hosts: {command}, memory"
     if command == "query --json":
-        # The UUIDs make every answer different, and each is kept until all hosts are read.
-        report.within(f"{what} vs the input", figures[10000][1], 10000 * len(inventory), 1.2, "B")
+        # The UUIDs make every answer different, and what differs is kept until all are read.
+        report.within(f"{what} vs the input", figures[10000][1], 10000 * len(inventory), 0.5, "B")
     else:
         report.within(f"{what} vs 1,000", figures[10000][1], figures[1000][1], 2, "B")
