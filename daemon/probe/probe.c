@@ -75,8 +75,7 @@ static json_t *ask_runtime(const struct scan *scan, json_t *report)
 
 	if (r < 0) {
 		problem = problem_new(PROBLEM_RUNTIME_NOT_FOUND, "%s", err.message);
-		/* Jobs bring their own ROCm to a host that has none, but rely on one that it has.
-		 */
+		/* Jobs bring a ROCm to a host that has none, but rely on one that it has. */
 		problem_set_severity(problem, r == -ENOENT ? SEVERITY_WARNING : SEVERITY_ERROR);
 		return problem;
 	}

@@ -18,8 +18,7 @@ void tracker_close(struct tracker *tracker);
 void tracker_end_period(struct tracker *tracker, const struct inventory *inventory,
 			const struct live *live);
 
-/* As proc_thread_get(), with the indices of @inventory. These are all processes, with their owners.
- */
+/* As proc_thread_get(), with the indices of @inventory. Every process has its owner here. */
 int tracker_refresh(struct tracker *tracker, const struct inventory *inventory, bool full,
 		    int64_t not_before_us, const json_t **processes, struct error *err);
 

@@ -1,5 +1,4 @@
-/* A time of day that a test can move. $KFDSIM_CLOCK names a link to the seconds that it is ahead.
- */
+/* A time of day that a test can move. $KFDSIM_CLOCK names a link to its lead in seconds. */
 #include "sim.h"
 
 #include <stdlib.h>
