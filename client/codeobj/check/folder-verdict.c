@@ -104,10 +104,10 @@ static size_t count_twins(const struct loaded *first, const struct loaded *end)
 }
 
 /* Replaces a yes in @worst with the judgement on the file that fares worst. */
-static void judge_code_files(const struct gpu_question *question, const struct buffer *code,
+static void judge_code_files(const struct gpu_question *question, struct buffer *code,
 			     struct judgement *worst)
 {
-	const struct loaded *files = (const struct loaded *)code->data;
+	const struct loaded *files = (const struct loaded *)buffer_text(code);
 	const struct loaded *end = files + code->len / sizeof(*files);
 	struct buffer labels = { 0 };
 
@@ -158,7 +158,7 @@ static void conclude_absent(const struct gpu_question *question, struct part_ver
 				   part->path, part->component->failure);
 }
 
-static void judge_found(const struct gpu_question *question, const struct tensile *tensile,
+static void judge_found(const struct gpu_question *question, struct tensile *tensile,
 			struct part_verdict *out)
 {
 	const struct file *index = tensile->index->entry->file;
