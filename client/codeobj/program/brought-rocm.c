@@ -150,8 +150,7 @@ const char *rocm_hip_missing_from(const struct brought_rocm *rocm, unsigned int 
 	if (!release || hip->rocm.role != ROLE_HIP || !hip->rocm.release ||
 	    hip_major(hip->rocm.release) == major)
 		return NULL;
-	/* A host's release is that of its HSA runtime, which a distribution may pair with any HIP.
-	 */
+	/* A host's release is its HSA runtime's, and a distribution may add any HIP. */
 	if (rocm->hsa && hip_major(rocm->hsa->file->rocm.release) == major)
 		return NULL;
 	return hip->dynamic.soname ? hip->dynamic.soname : rocm->library->name;

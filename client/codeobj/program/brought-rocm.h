@@ -27,8 +27,7 @@ struct brought_rocm *rocms_nearest(const struct buffer *list, const struct tree_
 void rocms_set_release(const struct buffer *list, const struct tree_entry *folder,
 		       const char *release);
 
-/* The name of @rocm's HIP, if a host with another @release would have none of that name, or NULL.
- */
+/* The name of @rocm's HIP, if a host with another @release has none of that name; or NULL. */
 const char *rocm_hip_missing_from(const struct brought_rocm *rocm, unsigned int release);
 
 void rocms_free(struct buffer *list);

@@ -94,8 +94,7 @@ static void read_wanted(struct catalog *catalog, const struct buffer *found)
 	buffer_free(&wanted);
 }
 
-/* Adds every file below the folder of one processor, which is reached as @name, and reads its code.
- */
+/* Adds every file below one processor's folder, which is reached as @name, and reads its code. */
 static int add_all_below(struct catalog *catalog, struct tree_entry *root,
 			 struct tree_entry *folder, const struct tree_entry *name,
 			 struct buffer *out)

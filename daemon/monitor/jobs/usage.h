@@ -19,8 +19,7 @@ struct gpu_use {
 struct process_usage {
 	struct gpu_use *gpus;
 	size_t count;
-	struct known_queue
-		*queues; /* those of the last read, since a queue never changes its GPU */
+	struct known_queue *queues; /* from the last read, since a queue keeps its GPU */
 	size_t queue_count, queues_known;
 	nlink_t queue_links; /* of the folder of its queues, which has one for each */
 	bool has_contexts;   /* which have folders of their own */
