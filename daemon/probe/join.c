@@ -79,8 +79,10 @@ json_t *join_gpus(const struct scan *scan, const json_t *agents, const json_t *r
 
 	for (i = 0; i < json_array_size(scan->gpus); i++)
 		json_array_append_new(gpus, join_one(scan, i, left, runtime));
-	/* An agent that came after the scan would otherwise be listed twice by the next one. */
-	if (json_array_size(left) && scan->fingerprint != scan_fingerprint(SCAN_DEEP))
+	/* An agent that the scan missed, or that came after it, would be listed twice by the next.
+	 */
+	if (json_array_size(left) &&
+	    (scan->has_topology || scan->fingerprint != scan_fingerprint(SCAN_DEEP)))
 		json_array_clear(left);
 	json_array_foreach(left, i, agent) {
 		json_put(agent, "usable", json_true());

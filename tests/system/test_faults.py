@@ -10,6 +10,7 @@ import time
 
 import pytest
 
+from harness.health import QUICK
 from harness.limits import connect_many, constant
 from harness.process import children, cpu_seconds, run, wait_until
 from harness.rpc import request
@@ -257,12 +258,28 @@ def test_card_vanishes_during_a_reading(lab):
     assert all("busy_percent" in gpu for gpu in daemon.call("status", max_age_ms=0)["gpus"])
 
 
+def unreadable_node(node, gpu):
+    return Fault("read", errno.ENODEV, f"/{kfd.TOPOLOGY}/nodes/{node.gpus[gpu].node}/properties")
+
+
+def test_node_that_only_the_runtime_could_read_is_no_further_gpu(lab):
+    """The probe scans sysfs while the read fails, and the runtime starts after that is over."""
+    node = lab.boot("mi210-x8")
+    failing = unreadable_node(node, 4)
+    node.inject(failing)
+    node.inject(RUNTIME_HANGS)
+    daemon = lab.start(node)
+    wait_until(node.runtime_starts)
+    node.withdraw(failing)
+    node.withdraw(RUNTIME_HANGS)
+    assert len(daemon.call("query")["gpus"]) == 8
+
+
 def test_failed_read_of_a_node_is_tried_again(lab):
     """The GPU is there all along, and nothing in the topology says to look again."""
-    daemon = lab.start("mi210-x8")
+    daemon = lab.start("mi210-x8", *QUICK)
     before = uuids(daemon)
-    node = daemon.node.gpus[4].node
-    failing = Fault("read", errno.ENODEV, f"/{kfd.TOPOLOGY}/nodes/{node}/properties")
+    failing = unreadable_node(daemon.node, 4)
     daemon.node.inject(failing)
     daemon.process.send_signal(signal.SIGHUP)
     wait_until(lambda: codes(daemon))
