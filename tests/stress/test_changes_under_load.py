@@ -111,19 +111,19 @@ def settle(daemon, client):
 def test_a_thousand_changes(lab, report, scale):
     daemon = start_busy(lab, Machine(cards(MI210, "03 23 43", hive=1)))
     client = lab.enter_context(daemon.connect())
-    count, ledger, stop = 2 * int(CHANGES * scale / 2), Ledger(), threading.Event()
+    count, ledger, stop = 4 * int(CHANGES * scale / 4), Ledger(), threading.Event()
     # A card that has just come back has not had all its files opened yet.
     open_before = settle(daemon, client)
-    change(daemon, client, 6)
-    settle(daemon, client)
-    memory_before = resident_bytes(daemon.pid)
 
     styles = [("pipeline", 1, PAUSE), ("batch", 1, PAUSE), ("subscriber", 1, PAUSE)]
     styles += [("pipeline", 20, 0.2), ("batch", 20, 0.2)]
     with ThreadPoolExecutor(len(styles)) as pool:
         askers = [pool.submit(ask_until, stop, daemon, ledger, *style) for style in styles]
         try:
-            change(daemon, client, count)
+            # The heap and SQLite's cache fill up over the first few hundred changes.
+            change(daemon, client, count // 2)
+            memory_before = resident_bytes(daemon.pid)
+            change(daemon, client, count // 2)
         finally:
             stop.set()
     for asker in askers:
@@ -133,9 +133,9 @@ def test_a_thousand_changes(lab, report, scale):
     assert generations > count / 2 and len(ledger.heard) == len(QUESTIONS) + 1
     assert settle(daemon, client) <= open_before
     growth = resident_bytes(daemon.pid) - memory_before
-    assert growth < 1 << 20 or scale < 1
+    assert growth < 1 << 19 or scale < 1
     what = f"{count} topology changes"
     report.note(f"{what}: replies and events, all consistent", ledger.heard.total(), "")
     report.note(f"{what}: generations among them", generations, "")
     report.under(f"{what}: peak memory", peak_resident_bytes(daemon.pid), 32e6, "B")
-    report.note(f"{what}: growth", max(0, growth), "B")
+    report.note(f"{what}: growth in the second half", max(0, growth), "B")
