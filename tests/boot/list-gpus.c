@@ -14,7 +14,6 @@ int main(void)
 	gpuinfo_client_close(client);
 	if (r < 0)
 		return 1;
-	puts(gpuinfo_version());
 	for (size_t i = 0; i < gpuinfo_reply_get_gpu_count(reply); i++)
 		puts(gpuinfo_gpu_get_name(gpuinfo_reply_get_gpu(reply, i)));
 	gpuinfo_reply_free(reply);

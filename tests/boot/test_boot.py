@@ -338,18 +338,19 @@ def test_an_upgrade_from_the_last_release_forgets_no_lost_gpu(simulate):
 
     def install(folder):
         sh(f"dpkg --force-confold -i {' '.join(f'{folder}/{name}_*.deb' for name in packages)}")
-        return call("stats")["version"]
+        version = call("stats")["version"]
+        assert sh("dpkg-query -Wf '${Version}' libgpuinfo0") == version
+        return version
 
     released = install("/released-debs")
     node = simulate()
     assert call("health")["healthy"]
-    assert sh("list-gpus").split() == [released] + ["gfx90a"] * 8
+    assert sh("list-gpus").split() == ["gfx90a"] * 8
     sh("gpuinfo-cli query --json >/tmp/saved.json")
     node.remove_card(7)
     wait_until(lambda: problem_codes() == ["gpu_lost"], SECONDS)
-    upgraded = install("/debs")
-    assert upgraded != released
-    assert sh("list-gpus").split() == [upgraded] + ["gfx90a"] * 7
+    assert install("/debs") != released
+    assert sh("list-gpus").split() == ["gfx90a"] * 7
     assert problem_codes() == ["gpu_lost"] and call("health")["healthy"] is False
     reopened = json.loads(sh("gpuinfo-cli query --json --from /tmp/saved.json"))
     assert reopened == json.loads(Path("/tmp/saved.json").read_text())
