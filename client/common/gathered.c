@@ -34,23 +34,23 @@ struct gathered {
 	} rules;
 };
 
-struct span {
+struct text_span {
 	const char *text;
 	size_t len;
 };
 
-static bool starts_with(struct span span, const char *prefix)
+static bool starts_with(struct text_span span, const char *prefix)
 {
 	return span.len >= strlen(prefix) && !memcmp(span.text, prefix, strlen(prefix));
 }
 
-static struct span skip(struct span span, size_t len)
+static struct text_span skip(struct text_span span, size_t len)
 {
-	return (struct span){ span.text + MIN(len, span.len), span.len - MIN(len, span.len) };
+	return (struct text_span){ span.text + MIN(len, span.len), span.len - MIN(len, span.len) };
 }
 
 /* Where @text ends in @span, or 0 if it is not there. */
-static size_t find_end(struct span span, const char *text)
+static size_t find_end(struct text_span span, const char *text)
 {
 	const char *found = memmem(span.text, span.len, text, strlen(text));
 
@@ -72,7 +72,7 @@ static struct host *find_host(struct gathered *gathered, const char *name)
 	return host_at(gathered, position);
 }
 
-static void note_message(struct host *host, struct span message)
+static void note_message(struct host *host, struct text_span message)
 {
 	if (!message.len)
 		return;
@@ -81,7 +81,7 @@ static void note_message(struct host *host, struct span message)
 }
 
 /* srun cuts a line anywhere, so only the braces can tell where a document ends. */
-static size_t follow_braces(struct host *host, struct span piece)
+static size_t follow_braces(struct host *host, struct text_span piece)
 {
 	size_t i = 0;
 
@@ -112,7 +112,7 @@ static void end_document(struct gathered *gathered, const char *name, struct hos
 	*host = (struct host){ .answered = true };
 }
 
-static void read_piece(struct gathered *gathered, const char *name, struct span piece)
+static void read_piece(struct gathered *gathered, const char *name, struct text_span piece)
 {
 	struct host *host = find_host(gathered, name);
 
@@ -142,7 +142,7 @@ static bool is_tool(const char *label)
 }
 
 /* Slurm also reports on its progress. pdsh and clush speak only when a host has failed. */
-static void read_notice(struct gathered *gathered, const char *tool, struct span message)
+static void read_notice(struct gathered *gathered, const char *tool, struct text_span message)
 {
 	struct error cause;
 
@@ -161,7 +161,7 @@ static void begin_section(struct gathered *gathered, const char *name, size_t le
 		find_host(gathered, gathered->section);
 }
 
-static void read_section_line(struct gathered *gathered, struct span line)
+static void read_section_line(struct gathered *gathered, struct text_span line)
 {
 	if (is_tool(gathered->section))
 		read_notice(gathered, gathered->section, line);
@@ -170,7 +170,7 @@ static void read_section_line(struct gathered *gathered, struct span line)
 }
 
 /* clush -b and dshbak put the names of the hosts between two rules. */
-static bool read_ruled_heading(struct gathered *gathered, struct span line)
+static bool read_ruled_heading(struct gathered *gathered, struct text_span line)
 {
 	if (starts_with(line, RULE)) {
 		gathered->rules = gathered->rules == NO_RULE ? AFTER_FIRST_RULE : NO_RULE;
@@ -187,7 +187,8 @@ static bool read_ruled_heading(struct gathered *gathered, struct span line)
  * "node1 | CHANGED | rc=0 >>" has the output under it. With -o that follows "(stdout) ", and if the
  * host failed or with -v, ansible's own JSON follows "=> ". Returns the heading's length.
  */
-static size_t read_ansible_heading(struct gathered *gathered, struct span line, size_t name_len)
+static size_t read_ansible_heading(struct gathered *gathered, struct text_span line,
+				   size_t name_len)
 {
 	size_t len = find_end(line, " | (stdout) ");
 
@@ -200,16 +201,16 @@ static size_t read_ansible_heading(struct gathered *gathered, struct span line, 
 	return line.len;
 }
 
-static bool is_ansible_remark(struct span line)
+static bool is_ansible_remark(struct text_span line)
 {
 	return starts_with(line, "[WARNING]") || starts_with(line, "[DEPRECATION WARNING]") ||
 	       starts_with(line, "No config file found") ||
 	       (starts_with(line, "Using ") && find_end(line, " as config file"));
 }
 
-static bool read_labelled(struct gathered *gathered, struct span line, size_t label_len)
+static bool read_labelled(struct gathered *gathered, struct text_span line, size_t label_len)
 {
-	struct span rest = skip(line, label_len + strlen(": "));
+	struct text_span rest = skip(line, label_len + strlen(": "));
 	char label[LABEL_BYTES_MAX + 1] = "";
 	bool taken = true;
 
@@ -226,7 +227,7 @@ static bool read_labelled(struct gathered *gathered, struct span line, size_t la
 }
 
 /* The length of the first word, without a colon at its end. 0 if that cannot be a name. */
-static size_t name_length(struct span line)
+static size_t name_length(struct text_span line)
 {
 	size_t len = 0;
 
@@ -239,9 +240,9 @@ static size_t name_length(struct span line)
 
 ptrdiff_t gathered_read_line(struct gathered *gathered, const char *text, size_t len)
 {
-	struct span line = { text, len };
+	struct text_span line = { text, len };
 	size_t name_len = name_length(line);
-	struct span rest = skip(line, name_len);
+	struct text_span rest = skip(line, name_len);
 
 	if (read_ruled_heading(gathered, line))
 		return (ptrdiff_t)len;

@@ -13,7 +13,7 @@
 /* srun passes a long line on in pieces of this size, and other tasks' pieces come in between. */
 #define SRUN_PIECE_BYTES 1024
 
-struct stream {
+struct saved_stream {
 	const struct stream_handler *handler;
 	struct gathered *gathered;
 	FILE *file;
@@ -27,17 +27,17 @@ struct stream {
 	int error;
 };
 
-static size_t unread(const struct stream *stream)
+static size_t unread(const struct saved_stream *stream)
 {
 	return stream->data.len - stream->position;
 }
 
-static const char *cursor(struct stream *stream)
+static const char *cursor(struct saved_stream *stream)
 {
 	return buffer_text(&stream->data) + stream->position;
 }
 
-static void fill(struct stream *stream, size_t wanted)
+static void fill(struct saved_stream *stream, size_t wanted)
 {
 	size_t room = 2 * wanted, got;
 
@@ -51,7 +51,7 @@ static void fill(struct stream *stream, size_t wanted)
 	stream->error = ferror(stream->file) ? errno : 0;
 }
 
-static void advance(struct stream *stream, size_t len)
+static void advance(struct saved_stream *stream, size_t len)
 {
 	const char *s = cursor(stream), *end = s + len;
 
@@ -61,7 +61,7 @@ static void advance(struct stream *stream, size_t len)
 	fill(stream, LOOKAHEAD_BYTES);
 }
 
-static void drop_the_rest(struct stream *stream)
+static void drop_the_rest(struct saved_stream *stream)
 {
 	stream->ended = true;
 	stream->position = stream->data.len;
@@ -69,7 +69,7 @@ static void drop_the_rest(struct stream *stream)
 }
 
 /* The bytes up to the next newline. It stops looking soon after SAVED_BYTES_MAX of them. */
-static size_t line_length(struct stream *stream)
+static size_t line_length(struct saved_stream *stream)
 {
 	const char *newline;
 
@@ -81,14 +81,15 @@ static size_t line_length(struct stream *stream)
 
 static void report(const char *cause, void *data)
 {
-	struct stream *stream = data;
+	struct saved_stream *stream = data;
 
 	stream->count++;
 	stream->handler->on_error(cause, stream->handler->data);
 }
 
 /* @host is the document's label or heading, or NULL. */
-static void report_document(struct stream *stream, const char *host, size_t line, struct error *err)
+static void report_document(struct saved_stream *stream, const char *host, size_t line,
+			    struct error *err)
 {
 	if (host)
 		error_format(err, "'%s' gave no inventory: %s", host, err->message);
@@ -97,7 +98,7 @@ static void report_document(struct stream *stream, const char *host, size_t line
 	report(err->message, stream);
 }
 
-static void describe_bad_json(const struct stream *stream, const json_error_t *error,
+static void describe_bad_json(const struct saved_stream *stream, const json_error_t *error,
 			      struct error *err)
 {
 	size_t line = stream->line + (size_t)error->line - 1;
@@ -147,7 +148,7 @@ static json_t *unwrap(json_t *json, struct error *err)
 }
 
 /* Takes the reference of @json. */
-static void deliver(struct stream *stream, json_t *json, const char *host, size_t line)
+static void deliver(struct saved_stream *stream, json_t *json, const char *host, size_t line)
 {
 	struct inventory *inventory;
 	struct error err;
@@ -166,7 +167,7 @@ static void deliver(struct stream *stream, json_t *json, const char *host, size_
 
 static void on_labelled_document(const char *host, const char *text, size_t len, void *data)
 {
-	struct stream *stream = data;
+	struct saved_stream *stream = data;
 	json_error_t error;
 	json_t *json = json_loadb(text, len, 0, &error);
 	struct error err;
@@ -179,7 +180,7 @@ static void on_labelled_document(const char *host, const char *text, size_t len,
 	report_document(stream, host, stream->line, &err);
 }
 
-static json_t *parse_document(struct stream *stream, struct error *err)
+static json_t *parse_document(struct saved_stream *stream, struct error *err)
 {
 	json_error_t error;
 
@@ -213,7 +214,7 @@ static bool is_interleaved(const char *line, size_t len)
 }
 
 /* Lines are not followed past the limit, since the input may have no end. */
-static void skip_line(struct stream *stream)
+static void skip_line(struct saved_stream *stream)
 {
 	size_t len = line_length(stream);
 
@@ -223,7 +224,7 @@ static void skip_line(struct stream *stream)
 		advance(stream, len + (len < unread(stream)));
 }
 
-static void read_document(struct stream *stream)
+static void read_document(struct saved_stream *stream)
 {
 	const char *host = gathered_note_document(stream->gathered);
 	size_t line = stream->line, len;
@@ -250,7 +251,7 @@ static void read_document(struct stream *stream)
 }
 
 /* Returns false if the line is not from a tool that gathers. */
-static bool read_gathered_line(struct stream *stream)
+static bool read_gathered_line(struct saved_stream *stream)
 {
 	size_t len = line_length(stream);
 	ptrdiff_t used;
@@ -265,7 +266,7 @@ static bool read_gathered_line(struct stream *stream)
 }
 
 /* What lies between documents. A bracket may also begin one of ansible's warnings. */
-static size_t separator_length(struct stream *stream)
+static size_t separator_length(struct saved_stream *stream)
 {
 	const char *text = cursor(stream);
 
@@ -281,7 +282,7 @@ static size_t separator_length(struct stream *stream)
 }
 
 /* After an error, only a line that starts with "{" cannot be inside an indented document. */
-static void read_after_error(struct stream *stream)
+static void read_after_error(struct saved_stream *stream)
 {
 	if (*cursor(stream) == '{' || text_after(cursor(stream), UTF8_MARK)) {
 		stream->skipping = false;
@@ -294,7 +295,7 @@ static void read_after_error(struct stream *stream)
 		skip_line(stream);
 }
 
-static void read_next(struct stream *stream)
+static void read_next(struct saved_stream *stream)
 {
 	size_t len = separator_length(stream);
 
@@ -304,7 +305,7 @@ static void read_next(struct stream *stream)
 		read_document(stream);
 }
 
-static void report_the_end(struct stream *stream)
+static void report_the_end(struct saved_stream *stream)
 {
 	gathered_finish(stream->gathered);
 	if (stream->error)
@@ -317,7 +318,7 @@ static void report_the_end(struct stream *stream)
 
 void saved_stream_read(FILE *file, const struct stream_handler *handler)
 {
-	struct stream stream = { handler, .file = file, .line = 1 };
+	struct saved_stream stream = { handler, .file = file, .line = 1 };
 	const struct gathered_handler lines = { on_labelled_document, report, &stream };
 
 	stream.gathered = gathered_new(&lines);

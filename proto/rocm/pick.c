@@ -23,7 +23,7 @@
 #define ANY_TARGET SIZE_MAX
 
 /* A physical GPU. */
-struct device {
+struct physical_gpu {
 	const struct candidate *first;
 	size_t size;	   /* its candidates */
 	size_t hive;	   /* the position of the hive's first device */
@@ -32,7 +32,7 @@ struct device {
 };
 
 struct pick_search {
-	struct device *devices; /* by hive, and the largest first in each */
+	struct physical_gpu *devices; /* by hive, and the largest first in each */
 	size_t count, wanted;
 	unsigned int numa_count;
 	unsigned int *costs; /* see row() */
@@ -41,7 +41,7 @@ struct pick_search {
 
 static int compare_devices(const void *left, const void *right)
 {
-	const struct device *a = left, *b = right;
+	const struct physical_gpu *a = left, *b = right;
 
 	if (a->hive != b->hive)
 		return a->hive < b->hive ? -1 : 1;
@@ -50,7 +50,8 @@ static int compare_devices(const void *left, const void *right)
 	return a->first < b->first ? -1 : a->first > b->first;
 }
 
-static struct device *device_of(const struct pick_search *search, const struct candidate *candidate)
+static struct physical_gpu *device_of(const struct pick_search *search,
+				      const struct candidate *candidate)
 {
 	for (size_t i = search->count; i--;)
 		if (search->devices[i].first->physical == candidate->physical)
@@ -58,12 +59,12 @@ static struct device *device_of(const struct pick_search *search, const struct c
 	return NULL;
 }
 
-static struct device *add_device(struct pick_search *search, const struct candidate *first)
+static struct physical_gpu *add_device(struct pick_search *search, const struct candidate *first)
 {
-	struct device *device = &search->devices[search->count];
+	struct physical_gpu *device = &search->devices[search->count];
 
-	*device = (struct device){ .first = first, .hive = search->count++ };
-	for (const struct device *other = search->devices; other < device; other++) {
+	*device = (struct physical_gpu){ .first = first, .hive = search->count++ };
+	for (const struct physical_gpu *other = search->devices; other < device; other++) {
 		if (first->hive && other->first->hive == first->hive)
 			device->hive = other->hive;
 		if (other->first->numa_node == first->numa_node)
@@ -165,7 +166,7 @@ static void take_devices(struct pick_search *search, unsigned int numa)
 	for (size_t start = 0, end; start < search->count; start = end) {
 		end = hive_end(search, start);
 		use_hive(search, start, end, numa, need, &devices);
-		for (struct device *device = &search->devices[start]; devices; device++) {
+		for (struct physical_gpu *device = &search->devices[start]; devices; device++) {
 			if (!(device->numa & numa))
 				continue;
 			device->share = need < device->size ? need : device->size;
@@ -183,16 +184,17 @@ static bool has_target(const struct candidate *candidate, size_t target)
 /* Chooses among the candidates of @target, which must be enough. A better choice returns less. */
 static unsigned int choose(struct candidate *candidates, size_t count, size_t wanted, size_t target)
 {
-	struct pick_search search = { xcalloc(count, sizeof(struct device)), .wanted = wanted };
+	struct pick_search search = { xcalloc(count, sizeof(struct physical_gpu)),
+				      .wanted = wanted };
 	unsigned int numa, cost;
 
 	for (size_t i = 0; i < count; i++) {
-		struct device *device = device_of(&search, &candidates[i]);
+		struct physical_gpu *device = device_of(&search, &candidates[i]);
 
 		if (has_target(&candidates[i], target))
 			(device ? device : add_device(&search, &candidates[i]))->size++;
 	}
-	qsort(search.devices, search.count, sizeof(struct device), compare_devices);
+	qsort(search.devices, search.count, sizeof(struct physical_gpu), compare_devices);
 	search.costs = xcalloc((search.count + 1) * (wanted + 1), sizeof(*search.costs));
 	for (size_t need = 1; need <= wanted; need++)
 		row(&search, search.count)[need] = COST_NONE;
@@ -200,7 +202,7 @@ static unsigned int choose(struct candidate *candidates, size_t count, size_t wa
 	cost = row(&search, 0)[wanted] * (NUMA_MAX + 1) + (unsigned int)__builtin_popcount(numa);
 	take_devices(&search, numa);
 	for (size_t i = 0; i < count; i++) {
-		struct device *device = device_of(&search, &candidates[i]);
+		struct physical_gpu *device = device_of(&search, &candidates[i]);
 
 		candidates[i].chosen = has_target(&candidates[i], target) && device->share > 0;
 		if (candidates[i].chosen)

@@ -25,13 +25,13 @@ static const struct shared_label {
 };
 
 /* What a set of usable GPUs has in common: all of the node's, or one processor's. */
-struct summary {
+struct gpu_summary {
 	json_int_t count, physical_count;
 	json_int_t vram_gib; /* the least; -1 if any is unknown */
 	const json_t *values[ARRAY_SIZE(shared_labels)];
 };
 
-static void summary_add(struct summary *summary, const struct gpu *gpu)
+static void summary_add(struct gpu_summary *summary, const struct gpu *gpu)
 {
 	json_int_t vram_gib = json_get_int(gpu->json, "vram_gib", -1);
 
@@ -72,7 +72,7 @@ static const char *as_text(const json_t *value)
 	return json_string_value(value);
 }
 
-static void add_summary(struct buffer *out, const char *prefix, const struct summary *summary)
+static void add_summary(struct buffer *out, const char *prefix, const struct gpu_summary *summary)
 {
 	add_number(out, prefix, "count", summary->count);
 	add_number(out, prefix, "physical-count", summary->physical_count);
@@ -83,7 +83,7 @@ static void add_summary(struct buffer *out, const char *prefix, const struct sum
 }
 
 /* Maps each processor, as a valid name, to the indices of its usable GPUs. */
-static json_t *sort_by_processor(const struct inventory *inventory, struct summary *all)
+static json_t *sort_by_processor(const struct inventory *inventory, struct gpu_summary *all)
 {
 	json_t *processors = json_object();
 	char name[NAME_LENGTH_MAX + 1];
@@ -103,7 +103,7 @@ static json_t *sort_by_processor(const struct inventory *inventory, struct summa
 static void add_processor(struct buffer *out, const struct inventory *inventory, const char *name,
 			  const json_t *indices)
 {
-	struct summary summary = { 0 };
+	struct gpu_summary summary = { 0 };
 	const json_t *index;
 	size_t i;
 
@@ -114,7 +114,7 @@ static void add_processor(struct buffer *out, const struct inventory *inventory,
 
 static void add_gpus(struct buffer *out, const struct inventory *inventory)
 {
-	struct summary all = { 0 };
+	struct gpu_summary all = { 0 };
 	json_t *processors = sort_by_processor(inventory, &all), *indices;
 	const char *name;
 

@@ -11,7 +11,7 @@
 #define PARSED_MODELS_MAX 64
 
 /* A set of hosts that are alike, with the inventory of the first. */
-struct model {
+struct host_model {
 	struct inventory *inventory;
 	char *text;
 };
@@ -23,7 +23,7 @@ struct fleet_host {
 
 struct fleet {
 	json_t *params;
-	struct buffer models; /* of struct model */
+	struct buffer models; /* of struct host_model */
 	struct buffer hosts;  /* of struct fleet_host */
 	json_t *model_by_fingerprint;
 	struct buffer targets, own_targets;
@@ -69,8 +69,8 @@ static size_t find_model(struct fleet *fleet, struct inventory *inventory,
 {
 	const json_t *known =
 		json_object_getn(fleet->model_by_fingerprint, fingerprint->data, fingerprint->len);
-	size_t count = fleet->models.len / sizeof(struct model);
-	struct model model = { 0 };
+	size_t count = fleet->models.len / sizeof(struct host_model);
+	struct host_model model = { 0 };
 
 	if (known)
 		return (size_t)json_integer_value(known);
@@ -120,7 +120,7 @@ int fleet_load(struct cli *cli, struct fleet **out)
 
 void fleet_free(struct fleet *fleet)
 {
-	records_foreach(struct model, model, fleet->models) {
+	records_foreach(struct host_model, model, fleet->models) {
 		inventory_unref(model->inventory);
 		free(model->text);
 	}
@@ -167,7 +167,7 @@ json_t *fleet_processors(const struct fleet *fleet)
 	return names;
 }
 
-static json_t *judge_model(const struct fleet *fleet, const struct model *model,
+static json_t *judge_model(const struct fleet *fleet, const struct host_model *model,
 			   const struct program *program, struct part_report *report)
 {
 	struct inventory *inventory = NULL;
@@ -186,7 +186,7 @@ static json_t *judge_model(const struct fleet *fleet, const struct model *model,
 int fleet_judge(const struct fleet *fleet, const struct program *program,
 		struct part_report *report, struct host_groups *groups)
 {
-	const struct model *models = (const struct model *)fleet->models.data;
+	const struct host_model *models = (const struct host_model *)fleet->models.data;
 	size_t *group_of = xcalloc(fleet->models.len / sizeof(*models), sizeof(*group_of));
 	int code = EXIT_YES;
 	size_t judged = 0;

@@ -199,14 +199,14 @@ struct file *catalog_read(struct catalog *catalog, struct tree_entry *entry)
 	return entry->file;
 }
 
-struct batch {
+struct catalog_batch {
 	struct catalog *catalog;
 	const struct buffer *entries;
 };
 
 static void read_one_of(size_t position, void *data)
 {
-	const struct batch *batch = data;
+	const struct catalog_batch *batch = data;
 	struct tree_entry *entry = ((struct tree_entry **)batch->entries->data)[position];
 
 	entry->file = read_entry(batch->catalog, entry);
@@ -222,7 +222,8 @@ void catalog_read_all(struct catalog *catalog, const struct buffer *entries)
 			entries_add(&unread, entry);
 		entry->file = entry->file ? entry->file : catalog->other;
 	}
-	parallel_for(entries_count(&unread), read_one_of, &(struct batch){ catalog, &unread });
+	parallel_for(entries_count(&unread), read_one_of,
+		     &(struct catalog_batch){ catalog, &unread });
 	buffer_free(&unread);
 }
 
