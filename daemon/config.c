@@ -295,6 +295,14 @@ static int check_heading(struct config_parser *parser, const char *line)
 	return r;
 }
 
+/* This is all that inih would skip, so that it finds no heading where we have seen none. */
+static const char *skip_indent(const char *line)
+{
+	while (isspace((unsigned char)*line) || text_after(line, UTF8_MARK))
+		line += isspace((unsigned char)*line) ? 1 : strlen(UTF8_MARK);
+	return line;
+}
+
 /* After a value, inih knows only the comment that begins with a semicolon. */
 static void convert_hash_comment(char *line)
 {
@@ -322,9 +330,7 @@ static char *read_line(char *line, int size, void *data)
 		parser->failed_line = parser->line;
 		return NULL;
 	}
-	start = text_after(line, UTF8_MARK);
-	start = start ? start : line;
-	start += strspn(start, TEXT_SPACE);
+	start = skip_indent(line);
 	memmove(line, start, strlen(start) + 1);
 	convert_hash_comment(line);
 	if (check_heading(parser, line) < 0)

@@ -116,6 +116,8 @@ def test_old_settings_stand_after_a_mistake(configured):
         ("[severity]\nprobe_timeout = ignore", 2, "cannot be ignored"),
         ("[processes]\nprivate = maybe", 2, "yes or no"),
         ("[rule]", 1, "needs a name"),
+        ("\f[rule]\nwhere = index=0", 1, "needs a name"),
+        (" \ufeff[rule]\nwhere = index=0", 1, "needs a name"),
         ("[rule a-b]", 1, "needs a name"),
         ("[rule too_hot]", 1, "own problems"),
         ("\n[rule a]\nfor = 5m", 2, "no where"),
